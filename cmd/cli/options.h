@@ -1,0 +1,67 @@
+/* The command line, and the main() that every command shares. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "model/model.h"
+
+/* An option of one command.  Exactly one of `flag` and `value` is set. */
+struct own_option {
+	const char *name;     /* without the dashes; NULL ends a list */
+	const char *argument; /* its name in --help, when it takes one */
+	const char *help;
+	bool *flag;
+	const char **value;
+};
+
+/* Common options that only some commands can honour; the others refuse them.
+ * -s, -t, -j, -m, -o, -n, -T, -X, -q, -v, -h, -V and --format always parse. */
+enum takes {
+	TAKES_FOLLOW = 1 << 0,
+	TAKES_FROM = 1 << 1,
+	TAKES_TO = 1 << 2,
+	TAKES_OPERAND = 1 << 3 /* the journal */
+};
+
+struct options {
+	const struct command *command;
+	struct model model;
+	bool follow;
+	const char *from; /* as typed, or NULL */
+	const char *to;
+	struct jrn_point from_point;
+	struct jrn_point to_point;
+	const char *format; /* one of command->formats */
+	bool json;          /* format is "json" */
+	int argc;           /* as typed, for options_rerun() */
+	char **argv;
+};
+
+struct command {
+	const char *name;
+	const char *synopsis;
+	const char *summary;
+	unsigned takes;
+	const char *formats; /* "text|json"; the first is the default */
+	const struct own_option *own;
+	int (*run)(const struct options *options, struct jrn_error *err);
+};
+
+/* Parses, runs, reports a failure, closes standard output, and returns the exit
+ * status.  A closed pipe ends the command quietly.  JRN_EINTR is success under
+ * --follow, and otherwise "try again". */
+int command_main(const struct command *command, int argc, char *argv[]);
+
+/* Each fails with JRN_EUSAGE, saying how to name one, if none is named. */
+int options_need_source(const struct options *options, struct jrn_error *err);
+int options_need_target(const struct options *options, struct jrn_error *err);
+int options_need_journal(const struct options *options, struct jrn_error *err);
+/* Opens the journal, or standard input for "-" or none; refuses a terminal. */
+int options_open_reader(const struct options *options,
+    struct jrn_reader **reader, struct jrn_error *err);
+
+/* Appends this command line, quoted for a shell and with no password, with
+ * `from` in place of any --from; with none, if it is NULL. */
+void options_rerun(
+    const struct options *options, const char *from, struct jrn_buf *out);
+
+#endif

@@ -1,0 +1,33 @@
+/* Whether a column of the target can hold a value, and in which encoding.  The
+ * one place that decides it, for every pair of engines: a value arrives equal,
+ * or is refused. */
+#ifndef DB_FIT_H
+#define DB_FIT_H
+
+#include "jrn.h"
+
+/* What an engine's types hold, beyond what a column's definition says. */
+struct holds {
+	bool nul_in_text;
+	bool invalid_utf8;
+	bool nan_and_infinity; /* in floats and decimals */
+	bool endless_dates;    /* infinity, BC, and years after 9999 */
+	bool impossible_dates; /* 0000-00-00, 2019-02-31 */
+	bool times_beyond_a_day;
+};
+
+/* Whether every value of `from` suits `to` as it is, so that fit_value() can be
+ * left out: in the same engine and the same type, say. */
+bool fit_is_trivial(const struct jrn_column *from, const struct jrn_column *to,
+    bool same_engine);
+
+/* Gives *out the encoding of to->type.  Nothing is rounded, cut or guessed:
+ * JRN_EDATA says which value does not fit which type and why, and the caller
+ * adds the table, column and key.  NULL, unchanged and absent pass.  A
+ * JRN_COL_DYNAMIC column takes any kind as it is, and its driver refuses what
+ * it would alter.  *out borrows from *in or from the arena. */
+int fit_value(const struct jrn_column *from, const struct jrn_column *to,
+    const struct holds *holds, const struct jrn_value *in,
+    struct jrn_value *out, struct jrn_arena *arena, struct jrn_error *err);
+
+#endif

@@ -1,0 +1,84 @@
+/* SQL text that every engine writes alike, given its dialect. */
+#ifndef DB_SQL_H
+#define DB_SQL_H
+
+#include "db/write.h"
+
+struct dialect {
+	char quote_open;
+	char quote_close;
+	bool has_schemas;
+	bool names_ignore_case; /* "Val" and "val" are one column */
+	size_t max_name_bytes;  /* 0 for no bound */
+	/* For our own tables: a key of up to 128 bytes that is compared byte by
+	 * byte, text of any length, and what follows the closing bracket. */
+	const char *name_type;
+	const char *text_type;
+	const char *table_options;
+	/* Appends the marker of parameter `number`, counted from 1, as a value
+	 * for that column. */
+	void (*parameter)(struct jrn_buf *sql, const struct jrn_column *column,
+	    uint32_t number);
+	/* Appends the test that the column is the very same as the parameter.
+	 */
+	void (*same)(struct jrn_buf *sql, const struct jrn_column *column,
+	    uint32_t number);
+	/* What goes before and after a condition so that it finds at most one
+	 * row. */
+	void (*one_row_open)(
+	    struct jrn_buf *sql, const struct jrn_table *shape);
+	const char *one_row_close;
+	/* Appends the table as UPDATE and DELETE name it; NULL for sql_table.
+	 */
+	void (*write_target)(
+	    struct jrn_buf *sql, const struct jrn_table *shape);
+	const char *insert_override; /* between the columns and VALUES */
+};
+
+void sql_name(
+    struct jrn_buf *sql, const struct dialect *dialect, const char *name);
+/* The quoted name, after its schema where the dialect has them. */
+void sql_table(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *table);
+/* The quoted names of some columns, with commas between them. */
+void sql_columns(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *table, struct jrn_columns columns);
+
+/* Whether the value takes part in a write. */
+static inline bool
+value_is_given(const struct jrn_value *value)
+{
+	return value->kind != JRN_UNCHANGED && value->kind != JRN_ABSENT;
+}
+
+/* The statement for a write.  Its parameters are the given values of `set`,
+ * then those of `match` that are not NULL, each in the order of the columns. */
+void sql_write(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *shape, const struct row_write *write);
+
+/* The prepared statements of one table: writes that differ only in their values
+ * share one.  Starts zeroed, and holds a bounded number. */
+struct write_cache {
+	struct write_cache_slot *slots;
+	size_t count;
+	size_t next_victim;
+	struct jrn_buf pattern;
+};
+
+/* Points *statement at the driver's handle for writes of this pattern.  Returns
+ * JRN_OK if it is ready, and JRN_END if the driver must prepare it: *statement
+ * then holds NULL, or an evicted handle to free first.  A handle left NULL is
+ * asked for again. */
+int write_cache_find(struct write_cache *cache, const struct jrn_table *shape,
+    const struct row_write *write, void ***statement, struct jrn_error *err);
+void write_cache_release(
+    struct write_cache *cache, void (*free_statement)(void *statement));
+
+/* The error for a write that matched `rows` rows, when it had to match one. */
+int write_count_error(enum write_op op, uint64_t rows, struct jrn_error *err);
+
+/* Whether SQL from a journal is a mere fragment: its quotes and brackets close,
+ * and outside quotes it has no semicolon, comment or subquery. */
+bool sql_is_fragment(const char *text);
+
+#endif

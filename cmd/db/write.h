@@ -1,0 +1,106 @@
+/* A target: statements and bulk loads, with no policy.
+ *
+ * Writes may be queued.  A queued write's failure is returned by whichever
+ * later call finds it, by flush() or commit() at the latest, and db->failed_tag
+ * then says where.  After any failure the caller rolls back. */
+#ifndef DB_WRITE_H
+#define DB_WRITE_H
+
+#include "db/db.h"
+
+struct findings;
+
+/* The first member of each driver's open table. */
+struct target_table {
+	struct db *db;
+	struct jrn_table *shape; /* as the target's own catalog has it */
+};
+
+enum write_op { WRITE_INSERT, WRITE_UPDATE, WRITE_DELETE };
+
+/* Both images have one value for each column of the shape, already fitted to it
+ * (db/fit.h).  A column that is JRN_UNCHANGED or JRN_ABSENT takes no part. */
+struct row_write {
+	enum write_op op;
+	const struct jrn_value *set;   /* insert, update: at least one value */
+	const struct jrn_value *match; /* update, delete */
+	/* Touch at most one row, whose values are the very same as `match`, not
+	 * merely equal by a collation or as 1.0 is to 1.00.  Otherwise `match`
+	 * is a key, compared so that an index serves.  NULL matches NULL. */
+	bool by_image;
+	/* Whether it may match any number of rows.  Otherwise, any count but
+	 * one is JRN_EDATA.  A row that is set to what it held still counts. */
+	bool any_count;
+	uint64_t tag;
+};
+
+/* A statement on our own tables, which have only the dialect's name_type and
+ * text_type.  Each ? stands for one parameter; the SQL has no other ?. */
+struct statement {
+	const char *sql;
+	const char *const *params;
+	size_t param_count;
+	bool one_row; /* any other count of changed rows is JRN_EAGAIN */
+};
+
+struct write_ops {
+	/* What the target still needs, for --check.  Changes nothing. */
+	int (*check)(
+	    struct db *db, struct findings *findings, struct jrn_error *err);
+	/* Takes a named lock until the connection closes or its process dies.
+	 * JRN_END if another still holds it after two seconds. */
+	int (*lock)(struct db *db, const char *name, struct jrn_error *err);
+
+	int (*begin)(struct db *db, struct jrn_error *err);
+	/* Commits only if every queued write succeeded. */
+	int (*commit)(struct db *db, struct jrn_error *err);
+	/* Also abandons a bulk load.  Harmless outside a transaction. */
+	int (*rollback)(struct db *db, struct jrn_error *err);
+	/* Waits for the queue.  *rows, unless NULL, is how many rows the last
+	 * write or statement matched. */
+	int (*flush)(struct db *db, uint64_t *rows, struct jrn_error *err);
+	/* Queues a statement that returns nothing, prepared once for its text.
+	 */
+	int (*run)(struct db *db, const struct statement *statement,
+	    struct jrn_error *err);
+	/* Runs one statement at once, taking no parameters if it has none, so
+	 * that any SQL will do.  Each value given to `take`, which may be NULL,
+	 * is JRN_TEXT or JRN_NULL. */
+	int (*query)(struct db *db, const struct statement *statement,
+	    db_row_fn *take, void *context, struct jrn_error *err);
+
+	/* Creates a table, its schema and the types it needs, from a definition
+	 * of any engine that already has the target's schema and name.  It gets
+	 * no default, foreign key or trigger, and only such indexes as cannot
+	 * be added later.  A generated column stays one only within its engine.
+	 * SQL from the definition is checked before it is run. */
+	int (*create)(struct db *db, const struct jrn_table *table,
+	    struct jrn_error *err);
+	/* Adds those of the definition's indexes that the table lacks, the
+	 * primary key first, under free names.  Warns of each that this engine
+	 * cannot make.  A deferrable one never refuses a passing duplicate. */
+	int (*add_indexes)(struct db *db, const struct jrn_table *table,
+	    struct jrn_error *err);
+	/* Returns JRN_END if there is no such table.  Refuses, with JRN_EUSAGE,
+	 * one whose own triggers or cascades would act and cannot be turned
+	 * off. The table outlives transactions, and is closed before db. */
+	int (*open)(struct db *db, const char *schema, const char *name,
+	    struct target_table **table, struct jrn_error *err);
+	void (*close)(struct target_table *table);
+	int (*is_empty)(
+	    struct target_table *table, bool *empty, struct jrn_error *err);
+	/* Removes every row, within the transaction and unseen by readers until
+	 * it commits. */
+	int (*clear)(struct target_table *table, struct jrn_error *err);
+
+	/* Queues one row's change.  The queue is bounded in bytes. */
+	int (*write)(struct target_table *table, const struct row_write *write,
+	    struct jrn_error *err);
+	/* Queues one row of the engine's fastest bulk load, which any other
+	 * call on db ends.  `row` is as row_write.set, and leaves out the same
+	 * columns as the row before it. */
+	int (*load)(struct target_table *table, const struct jrn_value *row,
+	    uint64_t tag, struct jrn_error *err);
+};
+
+#endif

@@ -1,0 +1,41 @@
+/* The settings of a run: the model file, -o, the flags and the environment,
+ * already ranked. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "model/selection.h"
+
+enum repair { REPAIR_NO, REPAIR_YES, REPAIR_SKIP };
+enum clear { CLEAR_AUTO, CLEAR_YES, CLEAR_NO };
+/* RELEASE_UNSET leaves it to what the journal was last told. */
+enum release { RELEASE_UNSET, RELEASE_CAPTURED, RELEASE_APPLIED };
+
+/* The keys that can differ from table to table. */
+struct policy {
+	enum repair repair;
+	enum clear clear_before_load;
+	const char *clear_sql; /* NULL for the engine's own way */
+};
+
+struct model {
+	const char *source; /* each NULL when it is named nowhere */
+	const char *target;
+	const char *journal;
+	const char *name;
+	const char *server_name;
+	struct selection selection;
+	bool target_state;
+	enum release release;
+	bool full_images;
+	struct jrn_writer_options writer;
+	struct policy defaults;
+	struct model_section *sections; /* [table GLOB], in the file's order */
+	struct jrn_arena arena;
+};
+
+/* The defaults, overridden by each section that names the table. */
+void model_policy(const struct model *model, const struct jrn_table *table,
+    struct policy *policy);
+void model_release(struct model *model);
+
+#endif
