@@ -1,0 +1,183 @@
+/* What the files of the PostgreSQL driver share.
+ *
+ * A connection is non-blocking, and every wait is a poll() that gives up, with
+ * JRN_EINTR and a cancelled query, once stop_requested().  Its settings are
+ * pinned, and search_path is only pg_catalog: qualify every other name. */
+#ifndef DB_POSTGRES_H
+#define DB_POSTGRES_H
+
+#include <libpq-fe.h>
+
+#include "db/db.h"
+
+#define PG_MAX_NAME 63
+
+struct pg {
+	struct db db;
+	PGconn *conn;
+	enum db_role role;
+	int version;      /* 150004 */
+	char sqlstate[6]; /* of the last failure; "" if no server gave it */
+	bool replica;     /* a target whose triggers and foreign keys are off */
+	char *url;        /* may hold a password */
+	char *label;
+	char *schema;
+	struct pg_queue *queue; /* a target's queued writes; otherwise NULL */
+};
+
+static inline struct pg *
+pg_of(struct db *db)
+{
+	return (struct pg *)db;
+}
+
+extern const struct db_engine postgres_engine;
+extern const struct dialect postgres_dialect;
+extern const struct capture_ops postgres_log_ops;
+extern const struct capture_ops postgres_trigger_ops;
+extern const struct read_ops postgres_read_ops;
+extern const struct write_ops postgres_write_ops;
+
+/* Connecting: connect.c */
+
+enum pg_mode {
+	PG_PLAIN,
+	/* replication=database.  It has only the simple protocol: pg_exec(),
+	 * and the other calls when they are given no parameters. */
+	PG_REPLICATION
+};
+
+/* Opens another connection to the source that `like` is connected to. */
+int pg_open(struct pg **pg, const struct pg *like, enum pg_mode mode,
+    struct jrn_error *err);
+/* NULL is allowed. */
+void pg_close(struct pg *pg);
+
+/* The settings that shape the text of values and definitions, up to a NULL
+ * name.  Each value is SQL, as in SET name = value, so it also suits the SET
+ * clause of a function. */
+struct pg_setting {
+	const char *name;
+	const char *value;
+};
+
+extern const struct pg_setting pg_value_settings[];
+
+/* Statements: query.c.  Parameters are text, or NULL for SQL's null. */
+
+/* Runs statements, with semicolons between them, and drops their rows. */
+int pg_exec(struct pg *pg, const char *sql, struct jrn_error *err);
+/* The same for text that was built, after checking the buffer. */
+int pg_exec_buf(
+    struct pg *pg, const struct jrn_buf *sql, struct jrn_error *err);
+/* Runs one statement.  Unless `result` is NULL, the caller calls PQclear() on
+ * *result, which is NULL after a failure. */
+int pg_query(struct pg *pg, const char *sql, const char *const *params,
+    size_t count, PGresult **result, struct jrn_error *err);
+/* Appends the first value of the first row; JRN_END if none, or if null. */
+int pg_query_text(struct pg *pg, const char *sql, const char *const *params,
+    size_t count, struct jrn_buf *out, struct jrn_error *err);
+/* Whether the first value of the first row is true; false with no row. */
+int pg_query_bool(struct pg *pg, const char *sql, const char *const *params,
+    size_t count, bool *answer, struct jrn_error *err);
+
+/* The next two hold one row at a time.  A negative result from `take` cancels
+ * the statement, which may abort its transaction, and is returned. */
+
+/* Borrows a result that has exactly one row. */
+typedef int pg_row_fn(
+    void *context, const PGresult *row, struct jrn_error *err);
+int pg_stream(struct pg *pg, const char *sql, const char *const *params,
+    size_t count, pg_row_fn *take, void *context, struct jrn_error *err);
+/* Borrows one message of COPY TO STDOUT, which it may overwrite: a row, with
+ * its newline in text format.  Far quicker than pg_stream(). */
+typedef int pg_copy_fn(
+    void *context, char *data, size_t len, struct jrn_error *err);
+int pg_copy_out(struct pg *pg, const char *sql, pg_copy_fn *take, void *context,
+    struct jrn_error *err);
+
+/* Beneath those, for the replication protocol and for pipelines. */
+
+/* Sends what libpq holds, reading meanwhile so that neither side blocks. */
+int pg_flush(struct pg *pg, struct jrn_error *err);
+/* Waits until input comes, and gives it to libpq.  JRN_END if timeout_ms, which
+ * is -1 for no bound, passed first.  JRN_EINTR here cancels nothing. */
+int pg_wait_input(struct pg *pg, int timeout_ms, struct jrn_error *err);
+/* Flushes, then waits for PQgetResult(), whose status it does not look at. */
+int pg_next_result(struct pg *pg, PGresult **result, struct jrn_error *err);
+
+/* Errors: error.c */
+
+/* Fills *err and pg->sqlstate from a failed result, or with NULL from the
+ * connection, and returns the code that db/db.h gives that kind of failure. */
+int pg_fail(struct pg *pg, const PGresult *result, struct jrn_error *err);
+/* Whether the last failure had this SQLSTATE, or this class of two letters. */
+bool pg_failed_with(const struct pg *pg, const char *sqlstate);
+
+/* Quoting: dialect.c */
+
+void pg_name(struct jrn_buf *sql, const char *name);
+void pg_qualified(struct jrn_buf *sql, const char *schema, const char *name);
+/* Right whatever standard_conforming_strings is; not for the commands of the
+ * replication protocol if the text has a backslash. */
+void pg_literal(struct jrn_buf *sql, const char *text);
+
+/* Values: value.c */
+
+/* Reads a value's text, as the pinned settings shape it.  The text need not end
+ * in a NUL.  *value borrows from it, or for bytes from the arena, which the
+ * caller resets after each row. */
+int pg_decode(const struct jrn_column *column, const char *text, size_t len,
+    struct jrn_value *value, struct jrn_arena *arena, struct jrn_error *err);
+/* Appends the text that the server reads as the value, which is not null. */
+void pg_encode(struct jrn_buf *out, const struct jrn_column *column,
+    const struct jrn_value *value);
+/* Splits a row of COPY's text format into exactly `count` fields, each JRN_TEXT
+ * or JRN_NULL, undoing the escapes in place. */
+int pg_copy_split(char *data, size_t len, struct jrn_value *fields,
+    size_t count, struct jrn_error *err);
+
+/* Definitions: catalog.c and definition.c */
+
+/* Appends an expression of type text: the whole definition of the table whose
+ * oid is the SQL expression `oid`, or null if that is no table.  It needs
+ * pg_value_settings and no privilege, and has no dollar sign.  Its own aliases
+ * and column names all begin with d_. */
+void pg_definition_sql(struct jrn_buf *sql, const char *oid);
+
+/* A condition on pg_class c and pg_namespace n: the relation is a user's table,
+ * which may be unlogged, and is neither a partition nor one of ours. */
+extern const char pg_user_table_sql[];
+
+struct pg_definition {
+	struct jrn_table table;     /* its stamp is 0 until it is copied */
+	struct jrn_column *columns; /* table.columns, for adding flags */
+	char replica_identity;      /* relreplident: d, n, f or i */
+	bool unlogged;
+};
+
+/* Reads that text into memory from the arena.  Any other is JRN_EDATA.  Types
+ * that a user made are notes, and no column is JRN_COL_UNLOGGED yet. */
+int pg_definition_parse(const char *text, size_t len,
+    struct pg_definition *definition, struct jrn_arena *arena,
+    struct jrn_error *err);
+/* Fetches and parses one definition; JRN_END if that is no table. */
+int pg_definition_read(struct pg *pg, uint64_t oid,
+    struct pg_definition *definition, struct jrn_arena *arena,
+    struct jrn_error *err);
+
+typedef int pg_definition_fn(
+    void *context, struct pg_definition *definition, struct jrn_error *err);
+/* Lends `take` the definition of each user's table for which `condition`, on
+ * pg_class c and pg_namespace n, holds.  `take` cannot use pg. */
+int pg_definitions(struct pg *pg, const char *condition, pg_definition_fn *take,
+    void *context, struct jrn_error *err);
+
+/* Snapshots */
+
+/* Makes sure that pg is the journal's source, begins a REPEATABLE READ
+ * transaction on it, and fills in the cut with memory from the arena. */
+int pg_snapshot_tie(struct pg *pg, const struct jrn_header *journal,
+    struct jrn_arena *arena, struct jrn_cut *cut, struct jrn_error *err);
+
+#endif
