@@ -20,10 +20,16 @@ void report_real(struct report *report, const char *key, double number);
 void report_bool(struct report *report, const char *key, bool truth);
 /* RFC 3339; 0 gives null. */
 void report_time(struct report *report, const char *key, int64_t time);
+/* Begins a value that the caller then appends to `text`. */
+void report_key(struct report *report, const char *key);
+/* Ends a line, so that another value can follow in the same text. */
+void report_end_line(struct report *report);
 /* Writes it to standard output as one line, and releases it. */
 int report_print(struct report *report, struct jrn_error *err);
 
-/* Writes to standard output; a failure is JRN_EPIPE or JRN_EIO. */
+/* Writes to standard output, unbuffered; a failure is JRN_EPIPE or JRN_EIO. */
 int output_write(const struct jrn_buf *text, struct jrn_error *err);
+/* Some file systems tell of a failed write only now. */
+int output_close(struct jrn_error *err);
 
 #endif

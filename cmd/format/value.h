@@ -14,7 +14,16 @@ size_t format_float(char out[FLOAT_TEXT], double value, uint32_t size);
 size_t format_int(char out[INT_TEXT], const struct jrn_value *value);
 /* Two lower-case digits a byte. */
 void format_hex(struct jrn_buf *out, const char *bytes, size_t len);
+void format_base64(struct jrn_buf *out, const char *bytes, size_t len);
+/* Reads one character from len bytes, which is not 0.  Returns its length, or
+ * 0 if they do not begin with UTF-8. */
+size_t utf8_decode(const char *bytes, size_t len, uint32_t *code);
 bool text_is_utf8(const char *bytes, size_t len);
+/* Safe on a terminal: \n, \x1b or \u202e for a control character, and \xff
+ * for a byte that is not UTF-8. */
+void format_escaped(struct jrn_buf *out, const char *bytes, size_t len);
+/* The same, of a string. */
+void format_name(struct jrn_buf *out, const char *name);
 
 /* For people: 7, 'pen', NULL, with control characters escaped, and cut short
  * after `most` bytes unless that is 0. */
@@ -25,13 +34,21 @@ void format_key(struct jrn_buf *out, const struct jrn_table *table,
     const struct jrn_value *row);
 /* RFC 3339, in UTC. */
 void format_time(struct jrn_buf *out, int64_t time);
+/* For people: 2026-12-25 04:00:00.500+01:00, in local time. */
+void format_local_time(struct jrn_buf *out, int64_t time);
+/* For people: 512 B, 1.5 MiB. */
+void format_size(struct jrn_buf *out, uint64_t bytes);
 
-/* With its quotes; any bytes give valid JSON. */
+/* With its quotes; any bytes give valid JSON.  A byte that is not UTF-8 is
+ * spelled out as the four characters \xff. */
 void json_string(struct jrn_buf *out, const char *bytes, size_t len);
 
 /* Percent-encodes all but letters, digits and "-_.", so that any bytes make one
  * word.  Decoding returns false for a broken escape. */
 void word_encode(struct jrn_buf *out, const char *bytes, size_t len);
 bool word_decode(struct jrn_buf *out, const char *word, size_t len);
+/* The same, into room for len bytes; *decoded is how many it used. */
+bool word_decode_into(
+    char *room, size_t *decoded, const char *word, size_t len);
 
 #endif

@@ -15,9 +15,12 @@ struct selection {
 	struct patterns exclude;
 };
 
+/* The most bytes in a glob. */
+#define GLOB_MAX 1024
+
 /* A glob has *, ? and [...].  It names a table if it equals or matches its
- * label
- * ("orders", "sales.orders") or its schema, a dot and its name. */
+ * label ("orders", "sales.orders") or, when the glob has a dot, its schema, a
+ * dot and its name. */
 bool glob_names_table(const char *glob, const struct jrn_table *table);
 bool selection_has(
     const struct selection *selection, const struct jrn_table *table);
