@@ -546,6 +546,10 @@ struct jrn_point {
  * from.  Text that is no point, or could be two, is JRN_EUSAGE. */
 int jrn_point_parse(const char *text, int64_t now, struct jrn_point *point,
     struct jrn_error *err);
+/* JRN_EUSAGE for a position or GTID of a kind that this source does not have.
+ */
+int jrn_point_check(const struct jrn_point *point,
+    const struct jrn_header *header, struct jrn_error *err);
 
 /* Where a point lies in a journal. */
 struct jrn_place {

@@ -8,6 +8,19 @@
 
 #include "cli/nearest.h"
 
+int
+words_index(const char *words, const char *word)
+{
+	for (int index = 0; *words != '\0'; index++) {
+		const size_t len = strcspn(words, "|");
+
+		if (strlen(word) == len && strncasecmp(words, word, len) == 0)
+			return index;
+		words += len + (words[len] == '|' ? 1 : 0);
+	}
+	return -1;
+}
+
 static bool
 alike(char a, char b)
 {

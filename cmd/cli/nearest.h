@@ -1,10 +1,13 @@
-/* The known word that a mistyped one was probably meant to be. */
+/* Known words, and the one that a mistyped word was probably meant to be. */
 #ifndef CLI_NEAREST_H
 #define CLI_NEAREST_H
 
 #include <stddef.h>
 
 #define NEAREST_MAX 160
+
+/* The place of a word in "no|yes|skip", in any letter case, or -1. */
+int words_index(const char *words, const char *word);
 
 /* Starts zeroed but for `typed`. */
 struct nearest {

@@ -32,8 +32,7 @@ struct options {
 	struct jrn_point to_point;
 	const char *format; /* one of command->formats */
 	bool json;          /* format is "json" */
-	int argc;           /* as typed, for options_rerun() */
-	char **argv;
+	const char *typed;  /* the command line, for options_rerun() */
 };
 
 struct command {
@@ -44,18 +43,36 @@ struct command {
 	const char *formats; /* "text|json"; the first is the default */
 	const struct own_option *own;
 	int (*run)(const struct options *options, struct jrn_error *err);
+	/* Whether standard output is a report in this call, not a stream; NULL
+	 * for never.  Under --format json a failure then prints one, unless the
+	 * command has.  The options may be only partly read. */
+	bool (*reports)(const struct options *options);
+	/* It changes nothing, so a closed pipe is success, not "try again". */
+	bool only_shows;
 };
+
+/* For command.reports. */
+bool always_reports(const struct options *options);
 
 /* Parses, runs, reports a failure, closes standard output, and returns the exit
  * status.  A closed pipe ends the command quietly.  JRN_EINTR is success under
  * --follow, and otherwise "try again". */
 int command_main(const struct command *command, int argc, char *argv[]);
 
+/* Reads the command line, the model file and the environment into *options,
+ * which starts zeroed but for `command`.  JRN_END after --help or --version.
+ * Whatever it returns, the caller releases the model. */
+int options_parse(
+    struct options *options, int argc, char *argv[], struct jrn_error *err);
+
 /* Each fails with JRN_EUSAGE, saying how to name one, if none is named. */
 int options_need_source(const struct options *options, struct jrn_error *err);
 int options_need_target(const struct options *options, struct jrn_error *err);
 int options_need_journal(const struct options *options, struct jrn_error *err);
-/* Opens the journal, or standard input for "-" or none; refuses a terminal. */
+/* Whether the journal is "-", or none is named. */
+bool options_read_stdin(const struct options *options);
+/* Opens the journal or standard input.  Refuses a terminal, and a --from or
+ * --to that is a position in another kind of source. */
 int options_open_reader(const struct options *options,
     struct jrn_reader **reader, struct jrn_error *err);
 

@@ -2,12 +2,15 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "format/report.h"
 #include "format/value.h"
+
+static atomic_bool began;
 
 void
 report_key(struct report *report, const char *key)
@@ -128,6 +131,7 @@ output_write(const struct jrn_buf *text, struct jrn_error *err)
 		const ssize_t n =
 		    write(STDOUT_FILENO, text->data + done, text->len - done);
 
+		began = true;
 		if (n >= 0)
 			done += (size_t)n;
 		else if (errno == EAGAIN)
@@ -136,6 +140,12 @@ output_write(const struct jrn_buf *text, struct jrn_error *err)
 			return output_failure(err);
 	}
 	return JRN_OK;
+}
+
+bool
+output_began(void)
+{
+	return began;
 }
 
 int

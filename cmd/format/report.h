@@ -29,6 +29,8 @@ int report_print(struct report *report, struct jrn_error *err);
 
 /* Writes to standard output, unbuffered; a failure is JRN_EPIPE or JRN_EIO. */
 int output_write(const struct jrn_buf *text, struct jrn_error *err);
+/* Whether output_write() has written anything. */
+bool output_began(void);
 /* Some file systems tell of a failed write only now. */
 int output_close(struct jrn_error *err);
 

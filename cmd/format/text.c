@@ -54,6 +54,19 @@ is_control(uint32_t code)
 	    (code >= 0x2066 && code <= 0x2069);
 }
 
+bool
+text_is_printable(const char *bytes, size_t len)
+{
+	for (size_t i = 0, size; i < len; i += size) {
+		uint32_t code;
+
+		size = utf8_decode(bytes + i, len - i, &code);
+		if (size == 0 || is_control(code))
+			return false;
+	}
+	return true;
+}
+
 static void
 add_control(struct jrn_buf *out, uint32_t code, bool json)
 {

@@ -19,6 +19,8 @@ void format_base64(struct jrn_buf *out, const char *bytes, size_t len);
  * 0 if they do not begin with UTF-8. */
 size_t utf8_decode(const char *bytes, size_t len, uint32_t *code);
 bool text_is_utf8(const char *bytes, size_t len);
+/* UTF-8 with no control character. */
+bool text_is_printable(const char *bytes, size_t len);
 /* Safe on a terminal: \n, \x1b or \u202e for a control character, and \xff
  * for a byte that is not UTF-8. */
 void format_escaped(struct jrn_buf *out, const char *bytes, size_t len);

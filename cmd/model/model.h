@@ -33,6 +33,20 @@ struct model {
 	struct jrn_arena arena;
 };
 
+/* Gives every key its default. */
+void model_init(struct model *model);
+/* Sets a key of [model] as -o does, from a copy of the text. */
+int model_set(struct model *model, const char *key, const char *value,
+    struct jrn_error *err);
+/* Adds one glob to a list in model->selection, as -T and -X do. */
+int model_add_glob(struct model *model, struct patterns *patterns,
+    const char *glob, struct jrn_error *err);
+/* Sets what the file sets. */
+int model_read(struct model *model, const char *path, struct jrn_error *err);
+/* Warns of each [table GLOB] that names none of the tables. */
+void model_warn_unused(
+    const struct model *model, const struct jrn_catalog *tables);
+
 /* The defaults, overridden by each section that names the table. */
 void model_policy(const struct model *model, const struct jrn_table *table,
     struct policy *policy);
