@@ -23,9 +23,10 @@ bool fit_is_trivial(const struct jrn_column *from, const struct jrn_column *to,
 
 /* Gives *out the encoding of to->type.  Nothing is rounded, cut or guessed:
  * JRN_EDATA says which value does not fit which type and why, and the caller
- * adds the table, column and key.  NULL, unchanged and absent pass.  A
- * JRN_COL_DYNAMIC column takes any kind as it is, and its driver refuses what
- * it would alter.  *out borrows from *in or from the arena. */
+ * adds the table, column and key.  Unchanged and absent pass, and so does NULL
+ * unless the column is NOT NULL.  A JRN_COL_DYNAMIC column takes any kind as it
+ * is, and its driver refuses what it would alter.  *out borrows from *in or
+ * from the arena. */
 int fit_value(const struct jrn_column *from, const struct jrn_column *to,
     const struct holds *holds, const struct jrn_value *in,
     struct jrn_value *out, struct jrn_arena *arena, struct jrn_error *err);

@@ -1,0 +1,189 @@
+/* Names and row statements, in any dialect.  Every name is quoted and every
+ * value is a parameter, so no user's text is ever read as SQL. */
+#include <inttypes.h>
+
+#include "db/sql.h"
+
+/* A statement being written, and how many parameters it has so far. */
+struct draft {
+	struct jrn_buf *sql;
+	const struct dialect *dialect;
+	const struct jrn_table *shape;
+	uint32_t parameters;
+};
+
+void
+sql_name(struct jrn_buf *sql, const struct dialect *dialect, const char *name)
+{
+	jrn_buf_putc(sql, dialect->quote_open);
+	for (; *name != '\0'; name++) {
+		if (*name == dialect->quote_close)
+			jrn_buf_putc(sql, *name);
+		jrn_buf_putc(sql, *name);
+	}
+	jrn_buf_putc(sql, dialect->quote_close);
+}
+
+void
+sql_table(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *table)
+{
+	if (dialect->has_schemas && table->schema[0] != '\0') {
+		sql_name(sql, dialect, table->schema);
+		jrn_buf_putc(sql, '.');
+	}
+	sql_name(sql, dialect, table->name);
+}
+
+void
+sql_columns(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *table, struct jrn_columns columns)
+{
+	for (uint32_t i = 0; i < columns.count; i++) {
+		if (i > 0)
+			jrn_buf_puts(sql, ", ");
+		sql_name(sql, dialect, table->columns[columns.at[i]].name);
+	}
+}
+
+static void
+add_name(struct draft *draft, const struct jrn_column *column)
+{
+	sql_name(draft->sql, draft->dialect, column->name);
+}
+
+static void
+add_parameter(struct draft *draft, const struct jrn_column *column)
+{
+	draft->dialect->parameter(draft->sql, column, ++draft->parameters);
+}
+
+static void
+add_equation(struct draft *draft, const struct jrn_column *column)
+{
+	add_name(draft, column);
+	jrn_buf_puts(draft->sql, " = ");
+	add_parameter(draft, column);
+}
+
+/* Calls add() for each column that the row gives, with commas between. */
+static void
+add_list(struct draft *draft, const struct jrn_value *row,
+    void (*add)(struct draft *, const struct jrn_column *))
+{
+	const char *separator = "";
+
+	for (uint32_t i = 0; i < draft->shape->column_count; i++) {
+		if (!value_is_given(&row[i]))
+			continue;
+		jrn_buf_puts(draft->sql, separator);
+		add(draft, &draft->shape->columns[i]);
+		separator = ", ";
+	}
+}
+
+static void
+add_condition(struct draft *draft, const struct row_write *write)
+{
+	uint32_t tests = 0;
+
+	for (uint32_t i = 0; i < draft->shape->column_count; i++) {
+		const struct jrn_column *column = &draft->shape->columns[i];
+
+		if (!value_is_given(&write->match[i]))
+			continue;
+		if (tests++ > 0)
+			jrn_buf_puts(draft->sql, " AND ");
+		if (write->match[i].kind == JRN_NULL) {
+			add_name(draft, column);
+			jrn_buf_puts(draft->sql, " IS NULL");
+		} else if (write->by_image) {
+			draft->dialect->same(
+			    draft->sql, column, ++draft->parameters);
+		} else {
+			add_equation(draft, column);
+		}
+	}
+	if (tests == 0)
+		jrn_buf_puts(draft->sql, "1 = 1");
+}
+
+static void
+add_where(struct draft *draft, const struct row_write *write)
+{
+	const struct dialect *dialect = draft->dialect;
+
+	jrn_buf_puts(draft->sql, " WHERE ");
+	if (write->by_image && dialect->one_row_open != NULL)
+		dialect->one_row_open(draft->sql, draft->shape);
+	add_condition(draft, write);
+	if (write->by_image)
+		jrn_buf_puts(draft->sql, dialect->one_row_close);
+}
+
+static void
+add_write_target(struct draft *draft)
+{
+	if (draft->dialect->write_target != NULL)
+		draft->dialect->write_target(draft->sql, draft->shape);
+	else
+		sql_table(draft->sql, draft->dialect, draft->shape);
+}
+
+static void
+add_insert(struct draft *draft, const struct jrn_value *row)
+{
+	const char *override = draft->dialect->insert_override;
+
+	jrn_buf_puts(draft->sql, "INSERT INTO ");
+	sql_table(draft->sql, draft->dialect, draft->shape);
+	jrn_buf_puts(draft->sql, " (");
+	add_list(draft, row, add_name);
+	jrn_buf_puts(draft->sql, ") ");
+	if (override != NULL && override[0] != '\0')
+		jrn_buf_printf(draft->sql, "%s ", override);
+	jrn_buf_puts(draft->sql, "VALUES (");
+	add_list(draft, row, add_parameter);
+	jrn_buf_putc(draft->sql, ')');
+}
+
+void
+sql_write(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *shape, const struct row_write *write)
+{
+	struct draft draft = {.sql = sql, .dialect = dialect, .shape = shape};
+
+	switch (write->op) {
+	case WRITE_INSERT:
+		add_insert(&draft, write->set);
+		break;
+	case WRITE_UPDATE:
+		jrn_buf_puts(sql, "UPDATE ");
+		add_write_target(&draft);
+		jrn_buf_puts(sql, " SET ");
+		add_list(&draft, write->set, add_equation);
+		add_where(&draft, write);
+		break;
+	case WRITE_DELETE:
+		jrn_buf_puts(sql, "DELETE FROM ");
+		add_write_target(&draft);
+		add_where(&draft, write);
+		break;
+	}
+}
+
+int
+write_count_error(enum write_op op, uint64_t rows, struct jrn_error *err)
+{
+	const char *verb = op == WRITE_UPDATE ? "update" : "delete";
+
+	if (op == WRITE_INSERT)
+		return jrn_fail(err, JRN_EDATA,
+		    "the insert added %" PRIu64 " rows to the target, not one",
+		    rows);
+	if (rows == 0)
+		return jrn_fail(
+		    err, JRN_EDATA, "the row to %s is not in the target", verb);
+	return jrn_fail(err, JRN_EDATA,
+	    "the row to %s matches %" PRIu64 " rows in the target", verb, rows);
+}
