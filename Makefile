@@ -1,57 +1,225 @@
-# jrn.  Targets: all deps demo test lint format install clean
+# make                  the commands, in build/bin
+# make deps             installs the Debian packages; combines with any goal
+# make demo             the main job, on SQLite
+# make test             every test; TESTS=tests/load.bats picks some
+# make test-sanitize    the same, under ASan and UBSan
+# make torture          the long run of crashes
+# make lint, format     C_FILES='cmd/db/*.c' picks some
+# make install, uninstall, clean
 
 B ?= build
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+JOBS ?= 2
+
+BUILD_PACKAGES = gcc libc6-dev pkgconf zlib1g-dev libpq-dev libsqlite3-dev \
+	sqlite3
+TEST_PACKAGES = bats libcmocka-dev postgresql time
+LINT_PACKAGES = clang-format clang-tidy cppcheck shellcheck mandoc
+
+AFTER_DEPS = $(filter-out deps,$(MAKECMDGOALS))
+MAKEFLAGS += --no-print-directory
+
+all:
+
+# The linters are large, and the demo is a first look.
+deps:
+	@bash tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) \
+		$(if $(subst demo,,$(or $(AFTER_DEPS),all)),$(LINT_PACKAGES))
+
+.PHONY: all deps
+
+ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(AFTER_DEPS)),)
+
+# Drivers are found while this file is read, so the other goals need a second
+# make, which starts once the packages are there.
+$(AFTER_DEPS): after-deps
+	@:
+after-deps: deps
+	@$(MAKE) $(AFTER_DEPS)
+.PHONY: after-deps $(AFTER_DEPS)
+
+else
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wvla $(WERROR)
-ALL_CPPFLAGS = -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Ilibjrn -Icmd \
-	$(DRIVER_CPPFLAGS) $(CPPFLAGS)
+OWN_CPPFLAGS = -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Ilibjrn -Icmd \
+	$(DRIVERS:%=-DWITH_%)
+ALL_CPPFLAGS = $(OWN_CPPFLAGS) $(DRIVER_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZE) $(CFLAGS)
 
 # A driver whose client library is missing is left out.
-have = $(shell pkg-config --exists $(2) && echo $(1))
-DRIVERS ?= $(call have,postgres,libpq) $(call have,sqlite,sqlite3)
-PACKAGES_postgres = libpq
-PACKAGES_sqlite = sqlite3
-DRIVER_PACKAGES = $(foreach d,$(DRIVERS),$(PACKAGES_$(d)))
-DRIVER_CPPFLAGS := $(foreach d,$(DRIVERS),-DWITH_$(d)) \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(DRIVER_PACKAGES)))
-DRIVER_LIBS := $(shell pkg-config --libs $(DRIVER_PACKAGES))
-
-objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(1)))
-LIBJRN_OBJECTS = $(call objects,libjrn/*.c)
-SHARED_OBJECTS = $(call objects,$(filter-out cmd/db/%/,$(wildcard cmd/*/*.c)) \
-	$(DRIVERS:%=cmd/db/%/*.c))
-COMMANDS = $(patsubst cmd/%.c,$(B)/bin/%,$(wildcard cmd/jrn-*.c))
-UNIT_TESTS = $(patsubst tests/unit/%.c,$(B)/unit/%,$(wildcard tests/unit/test_*.c))
-ARCHIVES = $(B)/libcmd.a $(B)/libjrn.a
+PACKAGE_postgres = libpq
+PACKAGE_sqlite = sqlite3
+pkg_config = $(shell pkg-config $(1) $(foreach d,$(2),$(PACKAGE_$(d))) \
+	2>/dev/null)
+DRIVERS := $(foreach e,postgres sqlite,\
+	$(if $(call pkg_config,--modversion,$(e)),$(e)))
+DRIVER_CPPFLAGS := \
+	$(patsubst -I%,-isystem %,$(call pkg_config,--cflags,$(DRIVERS)))
+DRIVER_LIBS := $(call pkg_config,--libs,$(DRIVERS))
 # --as-needed keeps the database clients out of commands that open no database.
 LIBS = -Wl,--as-needed $(DRIVER_LIBS) -lz -lm
 
-all: $(COMMANDS)
+VERSION := $(shell sed -n 's/.* JRN_RELEASE "\(.*\)"/\1/p' libjrn/jrn.h)
+SONAME = libjrn.so.$(firstword $(subst ., ,$(VERSION)))
+
+LIBJRN_SOURCES = $(wildcard libjrn/*.c)
+SHARED_SOURCES = $(wildcard cmd/*/*.c $(DRIVERS:%=cmd/db/%/*.c))
+COMMAND_SOURCES = $(wildcard cmd/jrn-*.c)
+SOURCES = $(LIBJRN_SOURCES) $(SHARED_SOURCES) $(COMMAND_SOURCES)
+UNIT_SOURCES = $(wildcard tests/unit/test_*.c)
+# Any other file there serves several tests.
+UNIT_HELPERS = $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+MAN_PAGES = $(wildcard man/*.[1-8])
+
+objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
+COMMANDS = $(COMMAND_SOURCES:cmd/%.c=$(B)/bin/%)
+UNIT_TESTS = $(UNIT_SOURCES:tests/unit/%.c=$(B)/unit/%)
+ARCHIVES = $(B)/libcmd.a $(B)/libjrn.a
+LIBRARIES = $(B)/lib/libjrn.a $(B)/lib/libjrn.so.$(VERSION)
+
+# Building
+
+all: $(COMMANDS) $(LIBRARIES)
 
 $(B)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(B)/libjrn.a: $(LIBJRN_OBJECTS)
-$(B)/libcmd.a: $(SHARED_OBJECTS)
-$(ARCHIVES):
+$(B)/obj/libjrn/%.o: ALL_CFLAGS += -fPIC -fno-semantic-interposition
+
+# Rewritten only when a driver or a file comes or goes.
+$(B)/contents: FORCE
+	@mkdir -p $(@D)
+	@echo $(SOURCES) | cmp -s - $@ || echo $(SOURCES) >$@
+
+$(call objects,cmd/db/db.c): $(B)/contents
+
+$(B)/libjrn.a: $(call objects,$(LIBJRN_SOURCES)) $(B)/contents
+$(B)/libcmd.a: $(call objects,$(SHARED_SOURCES))
+$(B)/libunit.a: $(call objects,$(UNIT_HELPERS))
+$(B)/lib/libjrn.a: $(B)/obj/libjrn.o
+%.a:
+	@mkdir -p $(@D)
 	@rm -f $@
-	$(AR) qcs $@ $^
+	@$(AR) qcs $@ $(filter %.o,$^)
+
+# As installed, the library is one object whose own names are hidden.
+$(B)/obj/libjrn.o: $(B)/libjrn.a
+	$(LD) -r -o $@ --whole-archive $<
+	$(OBJCOPY) --wildcard --keep-global-symbol='jrn_*' $@
+
+$(B)/lib/libjrn.so.$(VERSION): $(B)/obj/libjrn.o
+	@mkdir -p $(@D)
+	$(CC) -shared -Wl,-soname,$(SONAME) $(LDFLAGS) -o $@ $< -lz
 
 $(B)/bin/%: $(B)/obj/cmd/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(B)/unit/%: $(B)/obj/tests/unit/%.o $(ARCHIVES)
+$(B)/unit/%: $(B)/obj/tests/unit/%.o $(B)/libunit.a $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
 
 clean:
 	rm -rf $(B)
 
-.PHONY: all clean
-.SECONDARY:
+# Running
+
+TESTS = $(wildcard tests/*.bats) $(UNIT_TESTS)
+WITH_BUILD = BUILD='$(abspath $(B))' SANITIZED='$(if $(SANITIZE),yes)' \
+	JOBS=$(JOBS)
+# Only when it is linked statically does GCC's UBSan write to its log_path.
+SANITIZERS = -fsanitize=address,undefined,float-cast-overflow \
+	-fno-sanitize-recover=all -fno-omit-frame-pointer \
+	-static-libasan -static-libubsan
+
+demo: $(COMMANDS)
+	@PATH='$(abspath $(B))/bin':"$$PATH" bash examples/demo.sh
+
+test: all $(TESTS)
+	@$(WITH_BUILD) bash tests/run $(TESTS)
+
+test-sanitize:
+	@$(MAKE) B=$(B)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' test
+
+torture: all
+	@$(WITH_BUILD) tests/torture/run
+
+# Checking
+
+C_FILES = $(shell find libjrn cmd tests examples -name '*.[ch]')
+LINTED = $(wildcard $(C_FILES))
+LINTED_SOURCES = $(filter $(SOURCES),$(LINTED))
+SCRIPTS = $(shell find .ci tools tests examples -type f \( -name '*.bash' -o \
+	-name '*.bats' -o -name '*.sh' -o ! -name '*.*' \
+	-exec grep -q '^.!.*sh$$' {} \; \) -print)
+LINTS = lint-format lint-shell lint-man lint-warnings lint-cppcheck lint-tidy
+parallel = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
+
+lint:
+	@$(MAKE) $(parallel) --keep-going --output-sync=target $(LINTS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(LINTED)
+
+lint-shell:
+	@shellcheck $(SCRIPTS)
+
+lint-man:
+	@$(if $(MAN_PAGES),mandoc -Tlint -Wwarning $(MAN_PAGES))
+
+lint-warnings:
+	@$(MAKE) -s B=$(B)/lint WERROR=-Werror \
+		$(LINTED_SOURCES:%.c=$(B)/lint/obj/%.o)
+
+lint-cppcheck:
+	@cppcheck --quiet --error-exitcode=1 --std=c11 --library=posix \
+		--enable=warning,style,performance,portability --inline-suppr \
+		--suppress=variableScope $(OWN_CPPFLAGS) $(LINTED_SOURCES)
+
+lint-tidy: $(addprefix lint-tidy/,\
+	$(filter $(SOURCES) tests/%.c examples/%.c,$(LINTED)))
+
+lint-tidy/%: FORCE
+	@clang-tidy --quiet $* -- -std=c11 -fno-caret-diagnostics $(ALL_CPPFLAGS)
+
+format:
+	@clang-format -i $(LINTED)
+
+# Installing
+
+man_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+INSTALLED = $(addprefix $(BINDIR)/,$(notdir $(COMMANDS))) \
+	$(addprefix $(LIBDIR)/,$(notdir $(LIBRARIES)) $(SONAME) libjrn.so \
+	pkgconfig/jrn.pc) $(INCLUDEDIR)/jrn.h \
+	$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
+
+install: all
+	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $(COMMANDS)
+	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(LIBRARIES)
+	ln -sf libjrn.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libjrn.so'
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' libjrn/jrn.h
+	sed -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+		-e 's|@VERSION@|$(VERSION)|' libjrn/jrn.pc.in | install -D -m 644 \
+		/dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/jrn.pc'
+	$(foreach page,$(MAN_PAGES),install -D -m 644 $(page) \
+		'$(DESTDIR)$(call man_path,$(page))' &&) :
+
+uninstall:
+	rm -f $(foreach file,$(INSTALLED),'$(DESTDIR)$(file)')
+
+.PHONY: clean demo test test-sanitize torture lint $(LINTS) format install \
+	uninstall FORCE
+.SECONDARY: $(call objects,$(COMMAND_SOURCES) $(UNIT_SOURCES))
+.DELETE_ON_ERROR:
 -include $(shell find $(B)/obj -name '*.d' 2>/dev/null)
+
+endif

@@ -1,0 +1,106 @@
+# The environment and the servers of one run of tests.  It needs nothing of
+# Bats, so a script can source it, and call start_suite and end_suite.
+
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
+BUILD=${BUILD:-$ROOT/build}
+ENGINES=(postgres sqlite)
+# No command of ours exits with 97, so no test expects it.
+SANITIZER_OPTIONS=exitcode=97:halt_on_error=1
+
+for engine in "${ENGINES[@]}"; do
+	# shellcheck source=/dev/null
+	source "$ROOT/tests/$engine.bash"
+done
+unset engine
+
+start_suite() {
+	local engine
+
+	unset "${!JRN_@}" "${!PG@}" NO_COLOR MAKEFLAGS MAKELEVEL
+	export BUILD PATH=$BUILD/bin:$PATH LC_ALL=C.UTF-8
+	export ASAN_OPTIONS=$SANITIZER_OPTIONS UBSAN_OPTIONS=$SANITIZER_OPTIONS
+	make_server_folder || return
+	end_suite_after "$BASHPID"
+	for engine in "${ENGINES[@]}"; do
+		"${engine}_start_suite" || return
+	done
+}
+
+end_suite() {
+	local engine
+
+	[[ -d ${SERVERS-} ]] || return 0
+	for engine in "${ENGINES[@]}"; do
+		"${engine}_end_suite"
+	done
+	rm -rf "$SERVERS"
+}
+
+# Ends the suite even when its process is killed outright.
+end_suite_after() {
+	(
+		without_bats_files
+		# shellcheck disable=SC2016 # for the inner shell to expand
+		setsid --fork bash -c 'source "$1"
+			while [[ -d $SERVERS ]] && is_running "$2"; do
+				sleep 1
+			done
+			end_suite' watcher "$ROOT/tests/suite.bash" "$1"
+	) &>/dev/null </dev/null
+}
+
+# Database servers refuse to run as root.
+as_server_user() (
+	without_bats_files
+	unset TEST_STATE
+	cd /
+	((EUID != 0)) || set -- setpriv --reuid nobody \
+		--regid "$(id -g nobody)" --clear-groups "$@"
+	exec "$@"
+)
+
+make_server_folder() {
+	local parent=${TMPDIR:-/tmp}
+
+	as_server_user test -x "$parent" || parent=/tmp
+	SERVERS=$(mktemp -d "$parent/jrn-servers.XXXXXX") || return
+	export SERVERS
+	((EUID != 0)) || chown nobody "$SERVERS"
+}
+
+# Below the ports that the kernel gives to clients.  It may be taken.
+random_port() {
+	echo $((10000 + SRANDOM % 22000))
+}
+
+# Bats waits for every process that holds its descriptors, and traces every
+# command of a subshell.
+without_bats_files() {
+	trap - DEBUG ERR
+	exec 3>&- 4>&-
+}
+
+# A zombie has ended.
+is_running() {
+	local stat
+	{ read -r stat <"/proc/$1/stat"; } 2>/dev/null &&
+		[[ ${stat##*) } != [ZX]* ]]
+}
+
+has_ended() {
+	! is_running "$1"
+}
+
+# Only the last attempt shows its output.
+wait_until() {
+	local seconds=${WAIT_TIMEOUT:-30}
+	local deadline=$((SECONDS + seconds))
+
+	while ((SECONDS < deadline)); do
+		"$@" &>/dev/null && return
+		sleep 0.05
+	done
+	"$@" && return
+	echo "still false after $seconds s: $*" >&2
+	return 1
+}
