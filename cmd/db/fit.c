@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "db/fit_family.h"
+#include "db/sql.h"
 #include "format/value.h"
 
 enum { MAX_VALUE_SHOWN = 60 };
@@ -79,12 +80,26 @@ fit_is_trivial(const struct jrn_column *from, const struct jrn_column *to,
 	if ((to->flags & ~from->flags & JRN_COL_NOT_NULL) != 0)
 		return false;
 	if (column_is_dynamic(to))
-		return true;
+		return from->type != JRN_T_INSTANT || column_is_dynamic(from);
 	return same_engine && !column_is_dynamic(from) &&
 	    from->type == to->type && from->size == to->size &&
 	    from->scale == to->scale &&
 	    ((from->flags ^ to->flags) & shaping) == 0 &&
 	    strcmp(from->native, to->native) == 0 && has_every_label(from, to);
+}
+
+static const char *
+fit_given(const struct fitting *fit, struct jrn_value *value)
+{
+	/* An empty value need not point anywhere. */
+	if ((value->kind == JRN_TEXT || value->kind == JRN_BYTES) &&
+	    value->len == 0)
+		value->bytes = "";
+	if (!column_is_dynamic(fit->to))
+		return families[fit->to->type](fit, value);
+	if (fit->holds->zone_minutes && source_is(fit, JRN_T_INSTANT))
+		return fit_zone_minutes(fit, value);
+	return NULL;
 }
 
 static int
@@ -116,13 +131,8 @@ fit_value(const struct jrn_column *from, const struct jrn_column *to,
 	if (in->kind == JRN_NULL) {
 		if ((to->flags & JRN_COL_NOT_NULL) != 0)
 			why = "the column is NOT NULL";
-	} else if (in->kind != JRN_UNCHANGED && in->kind != JRN_ABSENT &&
-	    !column_is_dynamic(to)) {
-		/* An empty value need not point anywhere. */
-		if ((in->kind == JRN_TEXT || in->kind == JRN_BYTES) &&
-		    in->len == 0)
-			value.bytes = "";
-		why = families[to->type](&fit, &value);
+	} else if (value_is_given(in)) {
+		why = fit_given(&fit, &value);
 	}
 	if (why == fit_no_memory)
 		return jrn_fail_memory(err);

@@ -14,6 +14,9 @@ struct holds {
 	bool endless_dates;    /* infinity, BC, and years after 9999 */
 	bool impossible_dates; /* 0000-00-00, 2019-02-31 */
 	bool times_beyond_a_day;
+	/* In a dynamic column an instant ends in +00:00, since the engine's
+	 * date functions cannot read +00. */
+	bool zone_minutes;
 };
 
 /* Whether every value of `from` suits `to` as it is, so that fit_value() can be

@@ -21,7 +21,7 @@ extern const char fit_no_memory[];
 
 fit_fn fit_bool, fit_int, fit_float, fit_decimal;
 fit_fn fit_text, fit_bytes, fit_uuid, fit_bits, fit_enum, fit_set, fit_opaque;
-fit_fn fit_moment, fit_time, fit_interval;
+fit_fn fit_moment, fit_time, fit_interval, fit_zone_minutes;
 fit_fn fit_json;
 
 /* Whether any kind of value can occur in the column. */
@@ -58,8 +58,8 @@ source_float_size(const struct fitting *fit)
 /* Makes *value that text, copying it to the arena unless it is so already. */
 const char *fit_keep_text(const struct fitting *fit, struct jrn_value *value,
     const char *text, size_t len);
-/* Points *value at len new bytes of text for the caller to fill; NULL when out
- * of memory. */
+/* Points *value at len new bytes of text, and one spare, to be filled; NULL
+ * when out of memory. */
 char *fit_new_text(
     const struct fitting *fit, struct jrn_value *value, size_t len);
 /* Makes *value text that the target's engine can store. */

@@ -8,7 +8,6 @@
 
 enum {
 	MAX_FRACTION = 9,
-	INTERVAL_FRACTION = 6,
 	MOMENT_TEXT = 96,
 	MINUTES_A_DAY = 24 * 60,
 	LAST_PLAIN_YEAR = 9999
@@ -270,6 +269,23 @@ fit_moment(const struct fitting *fit, struct jrn_value *value)
 	return fit_keep_text(fit, value, text, (size_t)(at - text));
 }
 
+/* An infinity or a year BC stays as it is: no such engine reads either. */
+const char *
+fit_zone_minutes(const struct fitting *fit, struct jrn_value *value)
+{
+	const struct jrn_value instant = *value;
+	char *text;
+
+	if (instant.kind != JRN_TEXT || instant.len < 3 ||
+	    memcmp(instant.bytes + instant.len - 3, "+00", 3) != 0)
+		return NULL;
+	if ((text = fit_new_text(fit, value, instant.len + 3)) == NULL)
+		return fit_no_memory;
+	memcpy(text, instant.bytes, instant.len);
+	memcpy(text + instant.len, ":00", sizeof ":00");
+	return NULL;
+}
+
 const char *
 fit_time(const struct fitting *fit, struct jrn_value *value)
 {
@@ -322,13 +338,11 @@ parse_interval(const struct jrn_value *value, struct clock *clock)
 	return scan_signed(&c) && scan_minutes(&c, clock) && scan_ended(&c);
 }
 
-/* A definition tells an interval's precision and fields only by its name, as
- * in interval(3) and interval day to hour. */
+/* Only its name tells that a type keeps some fields, as interval year does. */
 const char *
 fit_interval(const struct fitting *fit, struct jrn_value *value)
 {
 	const char *native = fit->to->native;
-	const char *precision = strchr(native, '(');
 	struct clock clock = {0};
 
 	if (source_is(fit, JRN_T_INTERVAL) &&
@@ -338,8 +352,7 @@ fit_interval(const struct fitting *fit, struct jrn_value *value)
 		return "it is not of the form 1 year 2 mons 3 days 04:05:06";
 	if (strchr(native, ' ') != NULL && strstr(native, "second") == NULL)
 		return "the type keeps only some of an interval's fields";
-	if (!fraction_fits(&clock,
-		precision != NULL ? precision[1] - '0' : INTERVAL_FRACTION))
+	if (!fraction_fits(&clock, fit->to->scale))
 		return too_precise;
 	return NULL;
 }

@@ -405,6 +405,22 @@ instants_move_to_utc(void **state)
 }
 
 static void
+instants_reach_a_dynamic_column_in_a_form_that_it_reads(void **state)
+{
+	static const struct holds like_sqlite = {.zone_minutes = true};
+
+	(void)state;
+	between(COLUMN(JRN_T_INSTANT), LOOSE(JRN_T_INSTANT));
+	holds = &like_sqlite;
+	assert_false(fit_is_trivial(&from, &to, false));
+	BECOMES(
+	    TEXT("2024-01-02 03:04:05+00"), TEXT("2024-01-02 03:04:05+00:00"));
+	STAYS(TEXT("infinity"));
+	from.flags = JRN_COL_DYNAMIC;
+	STAYS(TEXT("2024-01-02 03:04:05+00"));
+}
+
+static void
 times_and_intervals_are_not_rounded(void **state)
 {
 	(void)state;
@@ -417,7 +433,7 @@ times_and_intervals_are_not_rounded(void **state)
 	REFUSED(TEXT("09:30:00+01"), "form");
 	holds = &like_mysql;
 	STAYS(TEXT("-838:59:59"));
-	between(VARCHAR(0), NAMED(JRN_T_INTERVAL, "interval"));
+	between(VARCHAR(0), TIMED(JRN_T_INTERVAL, 6));
 	STAYS(TEXT("1 year 2 mons -3 days +04:05:06.7"));
 	STAYS(TEXT("3 days"));
 	STAYS(TEXT("-838:59:59"));
@@ -425,7 +441,7 @@ times_and_intervals_are_not_rounded(void **state)
 	REFUSED(TEXT("1.5 years"), "form");
 	REFUSED(TEXT("3"), "form");
 	REFUSED(TEXT(""), "form");
-	to.native = "interval(1)";
+	to.scale = 1;
 	REFUSED(TEXT("00:00:00.25"), "fraction");
 	to.native = "interval year";
 	REFUSED(TEXT("3 days"), "fields");
@@ -589,6 +605,8 @@ main(void)
 	    cmocka_unit_test(dates_exist),
 	    cmocka_unit_test(timestamps_keep_their_fraction_and_zone),
 	    cmocka_unit_test(instants_move_to_utc),
+	    cmocka_unit_test(
+		instants_reach_a_dynamic_column_in_a_form_that_it_reads),
 	    cmocka_unit_test(times_and_intervals_are_not_rounded),
 	    cmocka_unit_test(uuids_and_labels_are_checked),
 	    cmocka_unit_test(json_is_valid),
