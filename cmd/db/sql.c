@@ -85,6 +85,7 @@ add_list(struct draft *draft, const struct jrn_value *row,
 static void
 add_condition(struct draft *draft, const struct row_write *write)
 {
+	const char *is_null = draft->dialect->is_null;
 	uint32_t tests = 0;
 
 	for (uint32_t i = 0; i < draft->shape->column_count; i++) {
@@ -96,7 +97,8 @@ add_condition(struct draft *draft, const struct row_write *write)
 			jrn_buf_puts(draft->sql, " AND ");
 		if (write->match[i].kind == JRN_NULL) {
 			add_name(draft, column);
-			jrn_buf_puts(draft->sql, " IS NULL");
+			jrn_buf_puts(
+			    draft->sql, is_null ? is_null : " IS NULL");
 		} else if (write->by_image) {
 			draft->dialect->same(
 			    draft->sql, column, ++draft->parameters);

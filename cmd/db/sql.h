@@ -33,6 +33,7 @@ struct dialect {
 	void (*write_target)(
 	    struct jrn_buf *sql, const struct jrn_table *shape);
 	const char *insert_override; /* between the columns and VALUES */
+	const char *is_null;         /* after a column; NULL for " IS NULL" */
 };
 
 void sql_name(
