@@ -11,11 +11,14 @@
 #include "db/db.h"
 
 #define PG_MAX_NAME 63
+/* The key of a note that names an index of an INITIALLY DEFERRED key. */
+#define PG_NOTE_DEFERRED "initially-deferred"
 
 struct pg {
 	struct db db;
 	PGconn *conn;
 	enum db_role role;
+	bool replication; /* opened as PG_REPLICATION */
 	int version;      /* 150004 */
 	char sqlstate[6]; /* of the last failure; "" if no server gave it */
 	bool replica;     /* a target whose triggers and foreign keys are off */
@@ -63,6 +66,12 @@ struct pg_setting {
 
 extern const struct pg_setting pg_value_settings[];
 
+/* Bounds lock waits until the transaction ends, unless the user already has. */
+extern const char pg_bound_locks_sql[];
+
+/* Whether the server answers a new connection at all. */
+bool pg_is_alive(const struct pg *pg);
+
 /* Statements: query.c.  Parameters are text, or NULL for SQL's null. */
 
 /* Runs statements, with semicolons between them, and drops their rows. */
@@ -74,6 +83,9 @@ int pg_exec_buf(
  * *result, which is NULL after a failure. */
 int pg_query(struct pg *pg, const char *sql, const char *const *params,
     size_t count, PGresult **result, struct jrn_error *err);
+/* Runs what was built, which must be one statement, and drops its rows. */
+int pg_query_buf(
+    struct pg *pg, const struct jrn_buf *sql, struct jrn_error *err);
 /* Appends the first value of the first row; JRN_END if none, or if null. */
 int pg_query_text(struct pg *pg, const char *sql, const char *const *params,
     size_t count, struct jrn_buf *out, struct jrn_error *err);
@@ -96,7 +108,11 @@ typedef int pg_copy_fn(
 int pg_copy_out(struct pg *pg, const char *sql, pg_copy_fn *take, void *context,
     struct jrn_error *err);
 
-/* Beneath those, for the replication protocol and for pipelines. */
+/* Takes every result of what was sent, and returns the first failure.  `last`
+ * is as `result` of pg_query(). */
+int pg_finish(struct pg *pg, PGresult **last, struct jrn_error *err);
+
+/* Beneath those, for the replication protocol and for pipelines: wait.c */
 
 /* Sends what libpq holds, reading meanwhile so that neither side blocks. */
 int pg_flush(struct pg *pg, struct jrn_error *err);
@@ -105,12 +121,18 @@ int pg_flush(struct pg *pg, struct jrn_error *err);
 int pg_wait_input(struct pg *pg, int timeout_ms, struct jrn_error *err);
 /* Flushes, then waits for PQgetResult(), whose status it does not look at. */
 int pg_next_result(struct pg *pg, PGresult **result, struct jrn_error *err);
+/* Waits for input that the server owes. */
+int pg_wait_answer(struct pg *pg, struct jrn_error *err);
+/* Asks the server to end the running statement, whose result still comes. */
+void pg_cancel(struct pg *pg);
 
 /* Errors: error.c */
 
 /* Fills *err and pg->sqlstate from a failed result, or with NULL from the
  * connection, and returns the code that db/db.h gives that kind of failure. */
 int pg_fail(struct pg *pg, const PGresult *result, struct jrn_error *err);
+/* The same for a connection that could not be made, in verbose mode. */
+int pg_fail_connect(struct pg *pg, struct jrn_error *err);
 /* Whether the last failure had this SQLSTATE, or this class of two letters. */
 bool pg_failed_with(const struct pg *pg, const char *sqlstate);
 
@@ -118,6 +140,8 @@ bool pg_failed_with(const struct pg *pg, const char *sqlstate);
 
 void pg_name(struct jrn_buf *sql, const char *name);
 void pg_qualified(struct jrn_buf *sql, const char *schema, const char *name);
+/* The table as FROM names it: with its partitions, without its heirs. */
+void pg_rows_of(struct jrn_buf *sql, const struct jrn_table *table);
 /* Right whatever standard_conforming_strings is; not for the commands of the
  * replication protocol if the text has a backslash. */
 void pg_literal(struct jrn_buf *sql, const char *text);
@@ -137,6 +161,15 @@ void pg_encode(struct jrn_buf *out, const struct jrn_column *column,
 int pg_copy_split(char *data, size_t len, struct jrn_value *fields,
     size_t count, struct jrn_error *err);
 
+/* Types: types.c */
+
+/* Gives the column the logical type, size, scale and flags of a type that is no
+ * domain.  `name` is a typname of pg_catalog, citext, or "array" or "enum". */
+void pg_type_describe(
+    struct jrn_column *column, const char *name, int32_t typmod);
+/* Appends the type that holds the values of another engine's column. */
+void pg_type_choose(struct jrn_buf *sql, const struct jrn_column *column);
+
 /* Definitions: catalog.c and definition.c */
 
 /* Appends an expression of type text: the whole definition of the table whose
@@ -149,10 +182,18 @@ void pg_definition_sql(struct jrn_buf *sql, const char *oid);
  * which may be unlogged, and is neither a partition nor one of ours. */
 extern const char pg_user_table_sql[];
 
+/* What a writer needs to know of a column. */
+struct pg_attribute {
+	Oid base_type; /* beneath any domains */
+	bool is_domain;
+	bool always_identity;
+};
+
 struct pg_definition {
-	struct jrn_table table;     /* its stamp is 0 until it is copied */
-	struct jrn_column *columns; /* table.columns, for adding flags */
-	char replica_identity;      /* relreplident: d, n, f or i */
+	struct jrn_table table;          /* its stamp is 0 until it is copied */
+	struct jrn_column *columns;      /* table.columns, for adding flags */
+	struct pg_attribute *attributes; /* one for each column */
+	char replica_identity;           /* relreplident: d, n, f or i */
 	bool unlogged;
 };
 

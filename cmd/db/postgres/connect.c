@@ -1,0 +1,386 @@
+/* Connecting, and the settings of a session.
+ *
+ * libpq quotes a URL that it cannot read, password and all, so its words about
+ * one are cut before any quotation. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "cli/system.h"
+#include "db/fit.h"
+#include "db/postgres/target.h"
+
+#define CONNECT_SECONDS 10
+#define POLL_MS 200
+#define OLDEST_VERSION 130000
+#define TEXT_OF(number) #number
+#define NUMBER_TEXT(number) TEXT_OF(number)
+
+#define BOUND_LOCKS(local)                                                     \
+	"SELECT set_config('lock_timeout', '10s', " local ") "                 \
+	"WHERE current_setting('lock_timeout') = '0'"
+
+const char pg_bound_locks_sql[] = BOUND_LOCKS("true");
+
+const struct pg_setting pg_value_settings[] = {
+    {"search_path", "pg_catalog, pg_temp"},
+    {"DateStyle", "'ISO, YMD'"},
+    {"IntervalStyle", "postgres"},
+    {"TimeZone", "'UTC'"},
+    {"extra_float_digits", "3"},
+    {"bytea_output", "hex"},
+    {"lc_monetary", "'C'"},
+    {"xmloption", "content"},
+    {"array_nulls", "on"},
+    {"standard_conforming_strings", "on"},
+    {"quote_all_identifiers", "off"},
+    /* Compiling the query for definitions takes longer than running it. */
+    {"jit", "off"},
+    {NULL, NULL},
+};
+
+/* A setting that this release of the server lacks is passed over. */
+static const char session_sql[] =
+    "SELECT set_config(name, value, false) FROM (VALUES "
+    "('statement_timeout', '0'), ('transaction_timeout', '0'), "
+    "('idle_in_transaction_session_timeout', '0'), "
+    "('idle_session_timeout', '0'), ('row_security', 'off'), "
+    "('synchronize_seqscans', 'off'), ('client_min_messages', 'error'), "
+    "('default_transaction_isolation', 'read committed'), "
+    "('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'), "
+    "('tcp_keepalives_count', '3'), "
+    "('client_encoding', CASE getdatabaseencoding() "
+    "WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END)) wanted (name, value) "
+    "WHERE current_setting(name, true) IS NOT NULL";
+
+static const char target_sql[] = BOUND_LOCKS(
+    "false") "; "
+	     "SELECT set_config('synchronous_commit', 'local', false) "
+	     "WHERE current_setting('synchronous_commit') = 'off'";
+
+/* NULL when the option is unset or empty. */
+static const char *
+option_value(const PQconninfoOption *options, const char *keyword)
+{
+	for (; options->keyword != NULL; options++)
+		if (strcmp(options->keyword, keyword) == 0 &&
+		    options->val != NULL && options->val[0] != '\0')
+			return options->val;
+	return NULL;
+}
+
+static int
+refuse_url(const char *problem, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EUSAGE, "cannot read the PostgreSQL URL: %.*s",
+	    (int)strcspn(problem, "\n"), problem);
+	return jrn_hint(err,
+	    "Write postgres://user@host:port/database?parameter=value, with "
+	    "the "
+	    "parameters of libpq. Percent-encode any @ / ? %% or space in a "
+	    "password, or keep it in ~/.pgpass.");
+}
+
+static int
+refuse_unparsed(const char *url, char *problem, struct jrn_error *err)
+{
+	static const char unknown[] = "invalid URI query parameter";
+	size_t len = strcspn(problem, "\"");
+
+	/* After an unescaped & in a password, a name is part of that. */
+	if (strncmp(problem, unknown, strlen(unknown)) != 0 ||
+	    strstr(url, "password=") != NULL) {
+		while (len > 0 && strchr(": ", problem[len - 1]) != NULL)
+			len--;
+		problem[len] = '\0';
+	}
+	return refuse_url(problem, err);
+}
+
+/* An unescaped password spills into the host or the port, which libpq quotes.
+ */
+static int
+check_url(const char *url, struct jrn_error *err)
+{
+	char *problem = NULL;
+	PQconninfoOption *options = PQconninfoParse(url, &problem);
+	const char *host, *port;
+	int rc = JRN_OK;
+
+	if (options == NULL) {
+		rc = problem ? refuse_unparsed(url, problem, err)
+			     : jrn_fail_memory(err);
+		PQfreemem(problem);
+		return rc;
+	}
+	host = option_value(options, "host");
+	port = option_value(options, "port");
+	if (host != NULL && host[0] != '/' && strchr(host + 1, '@') != NULL)
+		rc = refuse_url("the host has an @ in it", err);
+	else if (port != NULL && port[strspn(port, "0123456789,")] != '\0')
+		rc = refuse_url("the port is not a number", err);
+	PQconninfoFree(options);
+	return rc;
+}
+
+/* Takes the label and the time allowed from the options in force. */
+static int
+read_options(struct pg *pg, int64_t *timeout_ms, struct jrn_error *err)
+{
+	PQconninfoOption *options = PQconninfo(pg->conn);
+	struct jrn_buf label = {0};
+	const char *user, *host, *port, *name, *timeout;
+
+	if (options == NULL)
+		return jrn_fail_memory(err);
+	user = option_value(options, "user");
+	host = option_value(options, "host");
+	port = option_value(options, "port");
+	name = option_value(options, "dbname");
+	timeout = option_value(options, "connect_timeout");
+	jrn_buf_printf(&label, "postgres://%s%s%s%s%s/%s", user ? user : "",
+	    user ? "@" : "", host ? host : "", port ? ":" : "",
+	    port ? port : "", name ? name : "");
+	*timeout_ms = 1000 *
+	    (int64_t)(timeout ? (int32_t)strtol(timeout, NULL, 10)
+			      : CONNECT_SECONDS);
+	PQconninfoFree(options);
+	pg->db.label = pg->label = label.data;
+	return jrn_buf_check(&label, err);
+}
+
+/* JRN_END if the time, which is unbounded unless positive, ran out. */
+static int
+wait_to_connect(struct pg *pg, PostgresPollingStatusType status,
+    int64_t timeout_ms, struct jrn_error *err)
+{
+	struct pollfd socket = {.fd = PQsocket(pg->conn),
+	    .events = status == PGRES_POLLING_READING ? POLLIN : POLLOUT};
+	int64_t start = clock_steady_ms();
+
+	while (timeout_ms <= 0 || clock_steady_ms() - start < timeout_ms) {
+		int ready = poll(&socket, 1, POLL_MS);
+
+		if (ready > 0)
+			return JRN_OK;
+		if (ready < 0 && errno != EINTR)
+			return jrn_fail(err, JRN_EAGAIN,
+			    "cannot wait for %s: %s", pg->label,
+			    strerror(errno));
+		if (stop_requested())
+			return stop_error(err);
+	}
+	return JRN_END;
+}
+
+static int
+complete_connection(struct pg *pg, int64_t timeout_ms, struct jrn_error *err)
+{
+	PostgresPollingStatusType status = PGRES_POLLING_WRITING;
+	int rc = JRN_OK;
+
+	while (status != PGRES_POLLING_OK &&
+	    PQstatus(pg->conn) != CONNECTION_BAD) {
+		if ((rc = wait_to_connect(pg, status, timeout_ms, err)) < 0)
+			return rc;
+		/* On a broken socket, libpq goes on to its next address. */
+		if (rc == JRN_END)
+			(void)shutdown(PQsocket(pg->conn), SHUT_RDWR);
+		status = PQconnectPoll(pg->conn);
+	}
+	if (status == PGRES_POLLING_OK)
+		return JRN_OK;
+	if (rc == JRN_END)
+		return jrn_fail(err, JRN_EAGAIN,
+		    "cannot connect to %s: no answer in %lld seconds",
+		    pg->label, (long long)(timeout_ms / 1000));
+	return pg_fail_connect(pg, err);
+}
+
+static void
+drop_notice(void *context, const char *message)
+{
+	(void)context;
+	(void)message;
+}
+
+static int
+make_connection(struct pg *pg, struct jrn_error *err)
+{
+	/* The URL overrides what comes before it. */
+	const char *const keywords[] = {"fallback_application_name",
+	    "keepalives_idle", "keepalives_interval", "keepalives_count",
+	    "tcp_user_timeout", "dbname", "replication", NULL};
+	const char *const values[] = {"jrn", "30", "10", "3", "60000", pg->url,
+	    pg->replication ? "database" : "false", NULL};
+	int64_t timeout_ms = 0;
+	int rc;
+
+	if ((pg->conn = PQconnectStartParams(keywords, values, 1)) == NULL)
+		return jrn_fail_memory(err);
+	PQsetNoticeProcessor(pg->conn, drop_notice, NULL);
+	/* There is no other way to the SQLSTATE of a refusal. */
+	PQsetErrorVerbosity(pg->conn, PQERRORS_VERBOSE);
+	if ((rc = read_options(pg, &timeout_ms, err)) < 0 ||
+	    (rc = complete_connection(pg, timeout_ms, err)) < 0)
+		return rc;
+	PQsetErrorVerbosity(pg->conn, PQERRORS_TERSE);
+	if (PQsetnonblocking(pg->conn, 1) != 0)
+		return pg_fail(pg, NULL, err);
+	pg->version = PQserverVersion(pg->conn);
+	if (pg->version >= OLDEST_VERSION)
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE, "%s: PostgreSQL %d is too old", pg->label,
+	    pg->version / 10000);
+	return jrn_hint(
+	    err, "Use release %d or later.", OLDEST_VERSION / 10000);
+}
+
+bool
+pg_is_alive(const struct pg *pg)
+{
+	const char *const keywords[] = {"dbname", "connect_timeout", NULL};
+	const char *const values[] = {
+	    pg->url, NUMBER_TEXT(CONNECT_SECONDS), NULL};
+
+	return PQpingParams(keywords, values, 1) != PQPING_NO_RESPONSE;
+}
+
+static int
+find_default_schema(struct pg *pg, struct jrn_error *err)
+{
+	struct jrn_buf schema = {0};
+	int rc = JRN_END;
+
+	if (pg->role != DB_SOURCE)
+		rc = pg_query_text(pg, "SELECT pg_catalog.current_schema()",
+		    NULL, 0, &schema, err);
+	if (rc == JRN_END)
+		jrn_buf_puts(&schema, "public");
+	pg->db.default_schema = pg->schema = schema.data;
+	return rc < 0 ? rc : jrn_buf_check(&schema, err);
+}
+
+static int
+pin_settings(struct pg *pg, struct jrn_error *err)
+{
+	struct jrn_buf sql = {0};
+	int rc;
+
+	for (const struct pg_setting *s = pg_value_settings; s->name; s++)
+		jrn_buf_printf(&sql, "SET %s = %s; ", s->name, s->value);
+	jrn_buf_puts(&sql, session_sql);
+	/* With this, the server notices a dead client in mid-statement too, and
+	 * lets go of its locks.  Not every system has it. */
+	if ((rc = pg_exec_buf(pg, &sql, err)) == JRN_OK &&
+	    pg_exec(pg, "SET client_connection_check_interval = '1s'", err) <
+		0 &&
+	    (err->code == JRN_EAGAIN || err->code == JRN_EINTR))
+		rc = err->code;
+	jrn_buf_release(&sql);
+	return rc;
+}
+
+/* A target keeps its own search_path: see target.h. */
+static int
+set_up_target(struct pg *pg, struct jrn_error *err)
+{
+	int rc = pg_exec(pg, target_sql, err);
+
+	if (rc < 0)
+		return rc;
+	rc = pg_exec(pg, "SET session_replication_role = replica", err);
+	if (rc < 0 && !pg_failed_with(pg, "42501"))
+		return rc;
+	if ((rc = pg_query_bool(pg,
+		 "SELECT current_setting('session_replication_role') = "
+	         "'replica'",
+		 NULL, 0, &pg->replica, err)) < 0 ||
+	    (rc = pg_exec(pg, "RESET search_path", err)) < 0)
+		return rc;
+	return pg_queue_open(pg, err);
+}
+
+static int
+open_session(struct pg **out, const char *url, enum db_role role,
+    enum pg_mode mode, struct jrn_error *err)
+{
+	struct pg *pg = calloc(1, sizeof(*pg));
+	int rc;
+
+	*out = NULL;
+	if (pg == NULL || (pg->url = strdup(url)) == NULL) {
+		free(pg);
+		return jrn_fail_memory(err);
+	}
+	pg->db.engine = &postgres_engine;
+	pg->role = role;
+	pg->replication = mode == PG_REPLICATION;
+	if ((rc = check_url(url, err)) < 0 ||
+	    (rc = make_connection(pg, err)) < 0 ||
+	    (rc = pin_settings(pg, err)) < 0 ||
+	    (role != DB_SOURCE && (rc = set_up_target(pg, err)) < 0) ||
+	    (rc = find_default_schema(pg, err)) < 0) {
+		pg_close(pg);
+		return rc;
+	}
+	*out = pg;
+	return JRN_OK;
+}
+
+int
+pg_open(struct pg **pg, const struct pg *like, enum pg_mode mode,
+    struct jrn_error *err)
+{
+	return open_session(pg, like->url, DB_SOURCE, mode, err);
+}
+
+void
+pg_close(struct pg *pg)
+{
+	if (pg == NULL)
+		return;
+	PQfinish(pg->conn);
+	pg_queue_close(pg->queue);
+	free(pg->url);
+	free(pg->label);
+	free(pg->schema);
+	free(pg);
+}
+
+static int
+engine_connect(
+    struct db **db, const char *url, enum db_role role, struct jrn_error *err)
+{
+	struct pg *pg;
+	int rc = open_session(&pg, url, role, PG_PLAIN, err);
+
+	*db = (struct db *)pg;
+	return rc;
+}
+
+static void
+engine_close(struct db *db)
+{
+	pg_close(pg_of(db));
+}
+
+static const struct holds holds = {
+    .nan_and_infinity = true,
+    .endless_dates = true,
+};
+
+const struct db_engine postgres_engine = {
+    .name = "postgres",
+    .title = "PostgreSQL",
+    .connect = engine_connect,
+    .close = engine_close,
+    .log = &postgres_log_ops,
+    .trigger = &postgres_trigger_ops,
+    .read = &postgres_read_ops,
+    .write = &postgres_write_ops,
+    .dialect = &postgres_dialect,
+    .holds = &holds,
+};
