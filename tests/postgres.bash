@@ -1,7 +1,7 @@
 # PostgreSQL for the tests: throwaway servers on loopback, each a folder of
 # $SERVERS.  "shared" lasts for the run, and "private" for one test.
 
-postgres_start_suite() {
+postgres_find_programs() {
 	local bin
 	bin=$(printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -1)
 	[[ -x $bin ]] || bin=$(command -v initdb) || {
@@ -10,6 +10,9 @@ postgres_start_suite() {
 	}
 	export POSTGRES_BIN=${bin%/*}
 	export PATH=$PATH:$POSTGRES_BIN
+}
+
+postgres_start_suite() {
 	postgres_create shared && postgres_start_anywhere shared
 }
 

@@ -1,6 +1,12 @@
 # SQLite for the tests: files, and no server.  compare.bash says what the last
 # three functions print.
 
+sqlite_find_programs() {
+	command -v sqlite3 >/dev/null && return
+	echo "sqlite3 is missing: run \"make deps\"" >&2
+	return 1
+}
+
 sqlite_start_suite() { :; }
 sqlite_end_suite() { :; }
 sqlite_end_test() { :; }

@@ -19,6 +19,9 @@ start_suite() {
 	unset "${!JRN_@}" "${!PG@}" NO_COLOR MAKEFLAGS MAKELEVEL
 	export BUILD PATH=$BUILD/bin:$PATH LC_ALL=C.UTF-8
 	export ASAN_OPTIONS=$SANITIZER_OPTIONS UBSAN_OPTIONS=$SANITIZER_OPTIONS
+	for engine in "${ENGINES[@]}"; do
+		"${engine}_find_programs" || return
+	done
 	make_server_folder || return
 	end_suite_after "$BASHPID"
 	for engine in "${ENGINES[@]}"; do
