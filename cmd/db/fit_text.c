@@ -245,6 +245,20 @@ fit_set(const struct fitting *fit, struct jrn_value *value)
 	return len == set.len + 1 ? NULL : "it is not a set of the labels";
 }
 
+/* A user's type moves with its table into the target's default schema. */
+static const char *
+without_schema(const char *type)
+{
+	bool quoted = false;
+
+	for (const char *at = type; *at != '\0'; at++) {
+		quoted ^= *at == '"';
+		if (*at == '.' && !quoted)
+			return at + 1;
+	}
+	return type;
+}
+
 /* Only the server can read such a type, and it may round what it reads.  So the
  * value must come from the same type. */
 const char *
@@ -255,7 +269,8 @@ fit_opaque(const struct fitting *fit, struct jrn_value *value)
 
 	if (fit->to->type == JRN_T_GEOMETRY)
 		return source_is(fit, JRN_T_GEOMETRY) ? NULL : other_type;
-	if (strcasecmp(fit->from->native, fit->to->native) != 0)
+	if (strcasecmp(without_schema(fit->from->native),
+		without_schema(fit->to->native)) != 0)
 		return other_type;
 	return fit_as_text(fit, value);
 }
