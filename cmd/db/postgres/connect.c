@@ -125,6 +125,23 @@ check_url(const char *url, struct jrn_error *err)
 	return rc;
 }
 
+/* libpq leaves connect_timeout to a caller that does its own waiting. */
+static int
+read_timeout(const char *text, int64_t *timeout_ms, struct jrn_error *err)
+{
+	long seconds = CONNECT_SECONDS;
+	char *end = NULL;
+
+	if (text != NULL)
+		seconds = strtol(text, &end, 10);
+	if ((end != NULL && *end != '\0') || seconds < INT32_MIN ||
+	    seconds > INT32_MAX)
+		return refuse_url(
+		    "connect_timeout is not a number of seconds", err);
+	*timeout_ms = 1000 * (int64_t)seconds;
+	return JRN_OK;
+}
+
 /* Takes the label and the time allowed from the options in force. */
 static int
 read_options(struct pg *pg, int64_t *timeout_ms, struct jrn_error *err)
@@ -132,6 +149,7 @@ read_options(struct pg *pg, int64_t *timeout_ms, struct jrn_error *err)
 	PQconninfoOption *options = PQconninfo(pg->conn);
 	struct jrn_buf label = {0};
 	const char *user, *host, *port, *name, *timeout;
+	int rc;
 
 	if (options == NULL)
 		return jrn_fail_memory(err);
@@ -143,12 +161,10 @@ read_options(struct pg *pg, int64_t *timeout_ms, struct jrn_error *err)
 	jrn_buf_printf(&label, "postgres://%s%s%s%s%s/%s", user ? user : "",
 	    user ? "@" : "", host ? host : "", port ? ":" : "",
 	    port ? port : "", name ? name : "");
-	*timeout_ms = 1000 *
-	    (int64_t)(timeout ? (int32_t)strtol(timeout, NULL, 10)
-			      : CONNECT_SECONDS);
+	rc = read_timeout(timeout, timeout_ms, err);
 	PQconninfoFree(options);
 	pg->db.label = pg->label = label.data;
-	return jrn_buf_check(&label, err);
+	return rc < 0 ? rc : jrn_buf_check(&label, err);
 }
 
 /* JRN_END if the time, which is unbounded unless positive, ran out. */
@@ -296,7 +312,7 @@ set_up_target(struct pg *pg, struct jrn_error *err)
 		return rc;
 	if ((rc = pg_query_bool(pg,
 		 "SELECT current_setting('session_replication_role') = "
-	         "'replica'",
+		 "'replica'",
 		 NULL, 0, &pg->replica, err)) < 0 ||
 	    (rc = pg_exec(pg, "RESET search_path", err)) < 0)
 		return rc;
