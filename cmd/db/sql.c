@@ -149,6 +149,19 @@ add_insert(struct draft *draft, const struct jrn_value *row)
 	jrn_buf_putc(draft->sql, ')');
 }
 
+static void
+add_bound(struct draft *draft, const struct jrn_value *row, const char *test)
+{
+	for (uint32_t i = 0; i < draft->shape->column_count; i++) {
+		if (!value_is_given(&row[i]))
+			continue;
+		jrn_buf_puts(draft->sql, " AND ");
+		add_name(draft, &draft->shape->columns[i]);
+		jrn_buf_puts(draft->sql, test);
+		add_parameter(draft, &draft->shape->columns[i]);
+	}
+}
+
 void
 sql_write(struct jrn_buf *sql, const struct dialect *dialect,
     const struct jrn_table *shape, const struct row_write *write)
@@ -170,6 +183,13 @@ sql_write(struct jrn_buf *sql, const struct dialect *dialect,
 		jrn_buf_puts(sql, "DELETE FROM ");
 		add_write_target(&draft);
 		add_where(&draft, write);
+		break;
+	case WRITE_DELETE_RANGE:
+		jrn_buf_puts(sql, "DELETE FROM ");
+		add_write_target(&draft);
+		jrn_buf_puts(sql, " WHERE 1 = 1");
+		add_bound(&draft, write->set, " >= ");
+		add_bound(&draft, write->match, " < ");
 		break;
 	}
 }

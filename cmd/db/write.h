@@ -16,7 +16,13 @@ struct target_table {
 	struct jrn_table *shape; /* as the target's own catalog has it */
 };
 
-enum write_op { WRITE_INSERT, WRITE_UPDATE, WRITE_DELETE };
+enum write_op {
+	WRITE_INSERT,
+	WRITE_UPDATE,
+	WRITE_DELETE,
+	/* Deletes the rows that are at least `set` and below `match`. */
+	WRITE_DELETE_RANGE
+};
 
 /* Both images have one value for each column of the shape, already fitted to it
  * (db/fit.h).  A column that is JRN_UNCHANGED or JRN_ABSENT takes no part. */

@@ -233,3 +233,17 @@ selections_parse(const char *text, struct jrn_arena *arena,
 	}
 	return rc;
 }
+
+int
+selections_merge(struct jrn_buf *text, const char *more, struct jrn_error *err)
+{
+	struct jrn_arena arena = {0};
+	struct selection *list = NULL;
+	size_t count = 0;
+	const int rc = selections_parse(more, &arena, &list, &count, err);
+
+	for (size_t i = 0; rc == JRN_OK && i < count; i++)
+		selections_add(text, &list[i]);
+	jrn_arena_release(&arena);
+	return rc < 0 ? rc : jrn_buf_check(text, err);
+}

@@ -34,6 +34,9 @@ int selection_check(const struct selection *selection,
  * tables that any of them has.  Its text is printable ASCII on one line; ""
  * has no table.  Adding a selection that is there already changes nothing. */
 void selections_add(struct jrn_buf *text, const struct selection *selection);
+/* Adds each selection of another list. */
+int selections_merge(
+    struct jrn_buf *text, const char *more, struct jrn_error *err);
 bool selections_have(const char *text, const struct jrn_table *table);
 int selections_parse(const char *text, struct jrn_arena *arena,
     struct selection **list, size_t *count, struct jrn_error *err);

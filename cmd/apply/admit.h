@@ -1,0 +1,30 @@
+/* Letting a table into a task. */
+#ifndef APPLY_ADMIT_H
+#define APPLY_ADMIT_H
+
+#include "apply/layout.h"
+#include "task/task.h"
+
+/* Finds or adds the task's record of the table.  It takes over the record of
+ * any other that had the same place in the target, unless that one is in
+ * `live`: two tables for one place are JRN_EUSAGE. */
+int admit_table(struct task *task, const struct jrn_table *source,
+    const struct jrn_catalog *live, struct task_table **table,
+    struct jrn_error *err);
+
+enum presence { TARGET_MISSING, TARGET_EMPTY, TARGET_FILLED };
+
+int admit_look(struct task *task, const struct task_table *table,
+    enum presence *presence, struct jrn_error *err);
+/* Fails if the table holds rows that clear_before_load does not let go. */
+int admit_check_rows(const struct task *task, const struct task_table *table,
+    const struct policy *policy, enum presence presence, struct jrn_error *err);
+
+int admit_create(struct task *task, const struct jrn_table *source,
+    const struct task_table *table, struct jrn_error *err);
+int admit_index(struct task *task, const struct jrn_table *source,
+    const struct task_table *table, struct jrn_error *err);
+int admit_drop(
+    struct task *task, const struct task_table *table, struct jrn_error *err);
+
+#endif

@@ -1,0 +1,124 @@
+/* What the applier's files share.
+ *
+ * A pass reads the task, goes to the mark of the table that is furthest behind,
+ * and commits groups of whole transactions.  Writes are queued, so a failure
+ * comes late and vague.  Any failure therefore ends the pass with a rollback,
+ * and the next pass narrows it down: it waits for each change from the suspect
+ * on, and a last one commits all that comes before the change that failed. */
+#ifndef APPLY_APPLIER_H
+#define APPLY_APPLIER_H
+
+#include "apply/apply.h"
+#include "apply/mapping.h"
+
+#define NO_SEQ UINT64_MAX
+
+/* One table, for the length of a pass. */
+struct lane {
+	struct lane *next;
+	bool idle;          /* it takes no part, and stays where it is */
+	uint64_t first_seq; /* it has every change before this */
+	struct mapping mapping;
+	struct policy policy;
+	struct counters pending; /* since the last commit */
+};
+
+/* A change that cannot be applied. */
+struct failure {
+	bool found;
+	uint64_t seq;      /* 0 when no one change is at fault */
+	uint64_t table_id; /* likewise */
+	struct jrn_error error;
+};
+
+struct applier {
+	const struct options *options;
+	const struct model *model;
+	bool dry_run;
+	struct jrn_reader *reader;
+	bool is_marked; /* a pipe, in which we have found our place */
+	struct db *db;
+	struct task task;
+	struct lane *lanes;
+
+	uint64_t end_seq; /* no transaction after this commit is applied */
+	uint64_t
+	    hold_seq; /* likewise, but only until the failure is recorded */
+	bool saw_last_txn; /* the one that --to names by its id */
+	/* From this sequence to the end of its group, each change is waited
+	 * for. */
+	uint64_t careful_from;
+	bool commit_each; /* the commit itself failed */
+	struct failure failure;
+
+	/* The group: what the open transaction holds. */
+	bool is_careful;
+	bool is_whole; /* it ends at a checkpoint */
+	uint64_t group_changes;
+	uint64_t group_transactions;
+	int64_t group_began_ms;
+	const struct lane
+	    *inserting; /* into which the latest changes were inserts */
+	uint64_t insert_run;
+
+	struct counters totals;
+	uint64_t transactions;
+	uint64_t first_seq; /* at which the run began */
+};
+
+/* start.c: takes pending recoveries and --from, and commits that. */
+int start_run(struct applier *applier, struct jrn_error *err);
+/* A run that ends well forgets its --from. */
+int finish_run(struct applier *applier, struct jrn_error *err);
+
+/* move.c: sends the selected tables to a point, in memory.  *is_skip says that
+ * it only dropped one change. */
+int move_to(struct applier *applier, const char *typed,
+    const struct jrn_point *point, const char *selections, bool *is_skip,
+    struct jrn_error *err);
+
+/* lanes.c: puts the reader where the pass begins.  JRN_END if the journal has
+ * not come that far. */
+int lanes_open(struct applier *applier, struct jrn_error *err);
+int lane_add(
+    struct applier *applier, struct task_table *table, struct jrn_error *err);
+/* Moves the marks up to a checkpoint.  Returns whether there is news to commit.
+ */
+bool lanes_advance(struct applier *applier, const struct jrn_checkpoint *to);
+void lanes_close(struct applier *applier);
+
+/* entry.c: any entry that has a table. */
+int entry_apply(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err);
+/* Opens the lane's mapping for the entry's definition of the table. */
+int entry_map(struct applier *applier, struct task_table *table,
+    const struct jrn_entry *entry, struct jrn_error *err);
+
+/* structure.c: a CT of a table that the task lacks; then all but rows, of one
+ * that it has; then the same, when a person has asked to skip it. */
+int structure_create(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err);
+int structure_apply(struct applier *applier, struct task_table *table,
+    const struct jrn_entry *entry, struct jrn_error *err);
+int structure_skip(struct applier *applier, struct task_table *table,
+    const struct jrn_entry *entry, struct jrn_error *err);
+int structure_refuse(
+    const struct task_table *table, const char *what, struct jrn_error *err);
+
+/* pass.c: JRN_END when the run is over, JRN_OK when it needs another pass. */
+int pass_run(struct applier *applier, struct jrn_error *err);
+
+/* failure.c: what the next pass must do about a failure in this one. */
+int failure_of_entry(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err);
+int failure_of_commit(struct applier *applier, struct jrn_error *err);
+int failure_of_journal(struct applier *applier, struct jrn_error *err);
+/* Records the failure in the task, and returns it. */
+int failure_report(struct applier *applier, struct jrn_error *err);
+
+/* summary.c */
+int summary_of_run(const struct applier *applier, struct jrn_error *err);
+int summary_of_dry_run(const struct applier *applier, struct jrn_error *err);
+void counters_add(struct counters *sum, const struct counters *more);
+
+#endif

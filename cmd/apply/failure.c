@@ -1,0 +1,173 @@
+/* Narrowing a failure down to one change, and telling a person about it.
+ *
+ * Each failure_of_ function returns JRN_OK if another pass can learn more, or
+ * can commit what came before. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "apply/applier.h"
+#include "apply/change.h"
+#include "cli/message.h"
+#include "format/value.h"
+
+static void
+hold_before_this_transaction(struct applier *applier)
+{
+	applier->failure.found = true;
+	applier->hold_seq = jrn_reader_checkpoint(applier->reader)->seq;
+}
+
+static void
+suspect(struct applier *applier, uint64_t at_latest)
+{
+	const uint64_t tag = applier->db->failed_tag;
+	const uint64_t from = tag < at_latest ? tag : at_latest;
+
+	/* If the last guess was no help, wait for every change. */
+	applier->careful_from = from < applier->careful_from ? from : 0;
+}
+
+/* The pass may have worked from a state that a load has since replaced. */
+static int
+task_was_changed(struct applier *applier, bool *changed, struct jrn_error *err)
+{
+	*changed = false;
+	if (applier->dry_run)
+		return JRN_OK;
+	applier->task.in_transaction = false;
+	if (applier->db->engine->write->rollback(applier->db, err) < 0)
+		return err->code;
+	return task_is_stale(&applier->task, changed, err);
+}
+
+static void
+describe(struct applier *applier, const struct jrn_entry *entry,
+    const struct jrn_error *cause)
+{
+	struct failure *failure = &applier->failure;
+	struct jrn_buf what = {0};
+
+	change_describe(&what, entry);
+	failure->seq = entry->seq;
+	failure->table_id = entry->table->id;
+	jrn_fail(&failure->error, cause->code,
+	    "cannot apply sequence %" PRIu64 " (%s, %s): %s", entry->seq,
+	    jrn_entry_name(entry->type == JRN_UP ? JRN_UB : entry->type),
+	    jrn_buf_text(&what), cause->message);
+	jrn_hint(&failure->error, "%s", cause->hint);
+	jrn_buf_release(&what);
+}
+
+int
+failure_of_entry(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	const struct jrn_error cause = *err;
+	bool changed;
+
+	if (cause.code != JRN_EDATA)
+		return cause.code;
+	if (!applier->is_careful && !applier->dry_run) {
+		if (applier->db->failed_tag == 0 && entry->row == NULL &&
+		    entry->before == NULL)
+			applier->db->failed_tag = entry->seq;
+		suspect(applier, entry->seq);
+		return JRN_OK;
+	}
+	if (task_was_changed(applier, &changed, err) < 0)
+		return err->code;
+	if (!changed) {
+		describe(applier, entry, &cause);
+		hold_before_this_transaction(applier);
+	}
+	return JRN_OK;
+}
+
+int
+failure_of_commit(struct applier *applier, struct jrn_error *err)
+{
+	const uint64_t seq = jrn_reader_checkpoint(applier->reader)->seq;
+	const struct jrn_error cause = *err;
+	bool changed = false;
+
+	if (cause.code == JRN_EDATA && !applier->commit_each) {
+		applier->commit_each =
+		    applier->is_careful || applier->careful_from == 0;
+		if (!applier->commit_each)
+			suspect(applier, seq);
+		return JRN_OK;
+	}
+	if ((cause.code == JRN_EAGAIN || cause.code == JRN_EDATA) &&
+	    task_was_changed(applier, &changed, err) == JRN_OK && changed)
+		return JRN_OK;
+	*err = cause;
+	if (cause.code != JRN_EDATA)
+		return cause.code;
+	jrn_fail(err, JRN_EDATA,
+	    "cannot commit the transaction that ends at sequence %" PRIu64
+	    ": %s",
+	    seq, cause.message);
+	return jrn_hint(err,
+	    "Mend the target, or drop the constraint; then run the same "
+	    "command "
+	    "again.");
+}
+
+int
+failure_of_journal(struct applier *applier, struct jrn_error *err)
+{
+	if (applier->failure.found && applier->failure.seq == 0)
+		return err->code;
+	if (!applier->failure.found) {
+		applier->failure = (struct failure){.error = *err};
+		hold_before_this_transaction(applier);
+	}
+	return JRN_OK;
+}
+
+static int
+record(struct applier *applier, struct jrn_error *err)
+{
+	const struct failure *failure = &applier->failure;
+	struct task *task = &applier->task;
+	struct task_table *table;
+
+	if (task_reload(task, err) < 0 || task_edit(task, err) < 0)
+		return err->code;
+	table = task_find_table(&task->state, failure->table_id);
+	if (table != NULL && table->state != TABLE_LOADING) {
+		table->state = TABLE_STOPPED;
+		table->error_seq = failure->seq;
+		text_set(&table->error, failure->error.message);
+		table->dirty = true;
+	}
+	return task_commit(task, err) < 0 ? err->code
+					  : task_write_local(task, err);
+}
+
+int
+failure_report(struct applier *applier, struct jrn_error *err)
+{
+	const struct failure *failure = &applier->failure;
+	const char *advice = failure->error.hint;
+	struct jrn_buf command = {0};
+	char point[INT_TEXT + 1];
+
+	if (failure->seq != 0 && !applier->dry_run && record(applier, err) < 0)
+		message_warn("the failure is not recorded in the target: %s",
+		    err->message);
+	*err = failure->error;
+	if (failure->seq == 0)
+		return err->code;
+	(void)snprintf(point, sizeof point, "%" PRIu64 "+", failure->seq);
+	options_rerun(applier->options, point, &command);
+	jrn_hint(err,
+	    "%s%sEvery earlier transaction is applied, and this one is not.  "
+	    "Mend "
+	    "the cause and run the same command again, or skip this one "
+	    "change:\n"
+	    "  %s",
+	    advice, advice[0] != '\0' ? "\n" : "", jrn_buf_text(&command));
+	jrn_buf_release(&command);
+	return err->code;
+}

@@ -1,0 +1,230 @@
+/* What a run does before it applies anything.  A recovery or a --from is taken
+ * in one commit that also records that it was, so no rerun takes it twice. */
+#include <string.h>
+
+#include "apply/applier.h"
+#include "cli/message.h"
+#include "cli/system.h"
+#include "load/load.h"
+#include "task/local.h"
+#include "task/recover.h"
+
+static int
+edit(struct applier *applier, struct jrn_error *err)
+{
+	return applier->dry_run ? JRN_OK : task_edit(&applier->task, err);
+}
+
+static int
+commit(struct applier *applier, struct jrn_error *err)
+{
+	return applier->dry_run ? JRN_OK : task_commit(&applier->task, err);
+}
+
+static int
+reload(struct applier *applier, const struct recovery *recovery,
+    struct jrn_error *err)
+{
+	struct task *task = &applier->task;
+	const uint64_t id = recovery->id;
+	struct recoveries *list = &task->state.recoveries;
+
+	if (applier->dry_run) {
+		message_warn("would first load %s again",
+		    recovery->selection.len > 0 ? "some tables"
+						: "every table");
+		recoveries_remove(list, 0);
+		return JRN_OK;
+	}
+	if (applier->model->source == NULL || task->folder == NULL) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "task \"%s\" is to be loaded again, which needs the source "
+		    "and "
+		    "the journal's folder",
+		    applier->model->name);
+		return jrn_hint(err,
+		    "Name them with -s and -j, or cancel the load with "
+		    "jrn-checkpoint --recover none.");
+	}
+	if ((applier->model->target_state &&
+		task_lock(task, LOCK_LOAD, err) < 0))
+		return err->code;
+	if (list->count == 0 || list->items->id != id)
+		return JRN_OK;
+	if (load_for_recovery(task, list->items, err) < 0 ||
+	    edit(applier, err) < 0)
+		return err->code;
+	/* A load of no table has no commit to remove it in. */
+	if (list->count > 0 && list->items->id == id)
+		recoveries_remove(list, 0);
+	return commit(applier, err);
+}
+
+static int
+recover_to_point(struct applier *applier, struct jrn_error *err)
+{
+	struct recoveries *list = &applier->task.state.recoveries;
+	const struct recovery *recovery = list->items;
+	const char *typed = jrn_buf_text(&recovery->action);
+	struct jrn_point point;
+	bool is_skip;
+
+	message_note("recovering from %s", typed);
+	if (jrn_point_parse(typed, clock_now(), &point, err) < 0 ||
+	    move_to(applier, typed, &point, jrn_buf_text(&recovery->selection),
+		&is_skip, err) < 0)
+		return jrn_hint(err,
+		    "%s\nThis point was left by jrn-checkpoint --recover; "
+		    "--recover none cancels it.",
+		    err->hint);
+	recoveries_remove(list, 0);
+	return commit(applier, err);
+}
+
+static int
+take_recoveries(struct applier *applier, struct jrn_error *err)
+{
+	struct task *task = &applier->task;
+	const struct recoveries *list = &task->state.recoveries;
+	int rc = recoveries_import(task, applier->dry_run, err);
+
+	while (rc == JRN_OK && list->count > 0) {
+		const uint64_t id = list->items->id;
+
+		if (strcmp(jrn_buf_text(&list->items->action), "load") == 0)
+			rc = reload(applier, list->items, err);
+		else if ((rc = edit(applier, err)) < 0)
+			break;
+		else if (list->count > 0 && list->items->id == id)
+			rc = recover_to_point(applier, err);
+		else
+			rc = commit(applier, err);
+	}
+	return rc;
+}
+
+/* The point as typed, and the tables that it was for. */
+static void
+name_from(const struct applier *applier, const struct jrn_buf *selections,
+    struct jrn_buf *out)
+{
+	jrn_buf_printf(
+	    out, "%s %s", applier->options->from, jrn_buf_text(selections));
+}
+
+static int
+move_once(struct applier *applier, const char *name, const char *selections,
+    struct jrn_error *err)
+{
+	const struct options *options = applier->options;
+	struct task_state *state = &applier->task.state;
+	struct jrn_buf *taken =
+	    options->follow ? &state->from_following : &state->from_running;
+	bool is_skip;
+
+	if (strcmp(jrn_buf_text(taken), name) == 0) {
+		message_note("--from %s was taken by an earlier run: going on "
+			     "from the checkpoint",
+		    options->from);
+		return JRN_OK;
+	}
+	if (edit(applier, err) < 0 ||
+	    move_to(applier, options->from, &options->from_point, selections,
+		&is_skip, err) < 0)
+		return err->code;
+	if (!is_skip)
+		text_set(taken, name);
+	return commit(applier, err);
+}
+
+static int
+take_from(struct applier *applier, struct jrn_error *err)
+{
+	struct jrn_buf selections = {0}, name = {0};
+	int rc;
+
+	if (!selection_is_everything(&applier->model->selection))
+		selections_add(&selections, &applier->model->selection);
+	name_from(applier, &selections, &name);
+	name.failed |= selections.failed;
+	if ((rc = jrn_buf_check(&name, err)) == JRN_OK)
+		rc = move_once(
+		    applier, name.data, jrn_buf_text(&selections), err);
+	jrn_buf_release(&selections);
+	jrn_buf_release(&name);
+	return rc;
+}
+
+/* A pattern may name a table of the task, or one of the journal. */
+static int
+check_selection(const struct applier *applier, struct jrn_error *err)
+{
+	const struct task_state *state = &applier->task.state;
+	const struct jrn_catalog *journal = jrn_reader_catalog(applier->reader);
+	struct jrn_catalog tables = {0};
+	int rc = JRN_OK;
+
+	if (selection_is_everything(&applier->model->selection) &&
+	    applier->model->sections == NULL)
+		return JRN_OK;
+	for (size_t i = 0; rc == JRN_OK && i < journal->count; i++)
+		rc = jrn_catalog_put(&tables, journal->tables[i], err);
+	for (size_t i = 0; rc == JRN_OK && i < state->table_count; i++) {
+		const struct jrn_table names =
+		    task_table_names(state->tables[i]);
+
+		rc = jrn_catalog_put(&tables, &names, err);
+	}
+	if (rc == JRN_OK)
+		rc = selection_check(
+		    &applier->model->selection, &tables, "the journal", err);
+	if (rc == JRN_OK)
+		model_warn_unused(applier->model, &tables);
+	jrn_catalog_release(&tables);
+	return rc;
+}
+
+static int
+refuse_new_task(const struct applier *applier, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EUSAGE, "task \"%s\" has no checkpoint in %s%s",
+	    applier->model->name, applier->db->label,
+	    applier->task.state.instance != 0
+		? ": it was loaded with no journal named"
+		: "");
+	return jrn_hint(err,
+	    "Load the target first, with jrn-load -s SOURCE -j JOURNAL -t "
+	    "TARGET."
+	    "\nIf it has the rows already, say where to start with --from.");
+}
+
+int
+start_run(struct applier *applier, struct jrn_error *err)
+{
+	struct task *task = &applier->task;
+
+	if (check_selection(applier, err) < 0 ||
+	    take_recoveries(applier, err) < 0 ||
+	    (applier->options->from != NULL && take_from(applier, err) < 0))
+		return err->code;
+	if (task->state.mark.checkpoint.journal_id == 0)
+		return refuse_new_task(applier, err);
+	return applier->dry_run ? JRN_OK : task_register(task, err);
+}
+
+int
+finish_run(struct applier *applier, struct jrn_error *err)
+{
+	struct task *task = &applier->task;
+
+	if (task_reload(task, err) < 0)
+		return err->code;
+	if (task->state.from_running.len > 0 && !applier->options->follow) {
+		if (task_edit(task, err) < 0)
+			return err->code;
+		jrn_buf_reset(&task->state.from_running);
+		if (task_commit(task, err) < 0)
+			return err->code;
+	}
+	return task_write_local(task, err);
+}

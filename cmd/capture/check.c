@@ -1,0 +1,146 @@
+/* --check: what a source and a target still need. */
+#include "capture/capture.h"
+#include "cli/message.h"
+#include "db/write.h"
+#include "format/report.h"
+
+static size_t
+count_blocking(const struct findings *findings)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < findings->count; i++)
+		count += findings->items[i].blocks;
+	return count;
+}
+
+static int
+check_source(const struct source *source, const struct capture_spec *spec,
+    struct findings *findings, struct jrn_error *err)
+{
+	if (source->ops->check(source->db, spec, findings, err) < 0)
+		return err->code;
+	return findings->failed ? jrn_fail_memory(err) : JRN_OK;
+}
+
+static int
+check_target(const char *url, struct findings *findings, struct jrn_error *err)
+{
+	struct db *db = NULL;
+	int rc = db_connect(&db, url, DB_TARGET, err);
+
+	if (rc == JRN_OK)
+		rc = db->engine->write->check(db, findings, err);
+	db_close(db);
+	return rc == JRN_OK && findings->failed ? jrn_fail_memory(err) : rc;
+}
+
+static int
+print_json(const struct findings *findings, struct jrn_error *err)
+{
+	struct report report = {0};
+
+	report_open(&report, NULL, '{');
+	report_bool(&report, "ready", count_blocking(findings) == 0);
+	report_open(&report, "findings", '[');
+	for (size_t i = 0; i < findings->count; i++) {
+		report_open(&report, NULL, '{');
+		report_bool(&report, "blocks", findings->items[i].blocks);
+		report_text(&report, "problem", findings->items[i].problem);
+		report_text(&report, "cure", findings->items[i].cure);
+		report_close(&report, '}');
+	}
+	report_close(&report, ']');
+	report_close(&report, '}');
+	return report_print(&report, err);
+}
+
+/* Names in a finding are the user's, and may hold anything. */
+static void
+put_lines(struct jrn_buf *out, const char *text)
+{
+	for (const char *c = text; *c != '\0'; c++) {
+		if (*c == '\n')
+			jrn_buf_puts(out, c[1] != '\0' ? "\n    " : "");
+		else if ((unsigned char)*c < ' ' || *c == '\177')
+			jrn_buf_printf(out, "\\x%02x", (unsigned)*c);
+		else
+			jrn_buf_putc(out, *c);
+	}
+	jrn_buf_putc(out, '\n');
+}
+
+static int
+print_text(const struct findings *findings, struct jrn_error *err)
+{
+	struct jrn_buf text = {0};
+	int rc;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		jrn_buf_puts(&text, finding->blocks ? "needed: " : "warning: ");
+		put_lines(&text, finding->problem);
+		if (finding->cure[0] != '\0') {
+			jrn_buf_puts(&text, "    ");
+			put_lines(&text, finding->cure);
+		}
+	}
+	if ((rc = jrn_buf_check(&text, err)) == JRN_OK)
+		rc = output_write(&text, err);
+	jrn_buf_release(&text);
+	return rc;
+}
+
+int
+check_report(const struct source *source, const struct capture_spec *spec,
+    struct jrn_error *err)
+{
+	const struct options *options = source->options;
+	struct findings findings = {0};
+	int rc = check_source(source, spec, &findings, err);
+	size_t blocking;
+
+	if (rc == JRN_OK && options->model.target != NULL)
+		rc = check_target(options->model.target, &findings, err);
+	if (rc == JRN_OK)
+		rc = options->json ? print_json(&findings, err)
+				   : print_text(&findings, err);
+	blocking = count_blocking(&findings);
+	findings_release(&findings);
+	if (rc < 0)
+		return rc;
+	if (blocking > 0)
+		return jrn_fail(err, JRN_EUSAGE,
+		    "not ready: %zu %s still needed", blocking,
+		    blocking == 1 ? "thing is" : "things are");
+	message_note("%s is ready", source->db->label);
+	return JRN_OK;
+}
+
+int
+check_require(const struct source *source, const struct capture_spec *spec,
+    struct jrn_error *err)
+{
+	struct findings findings = {0};
+	int rc = check_source(source, spec, &findings, err);
+	const size_t blocking = rc == JRN_OK ? count_blocking(&findings) : 0;
+
+	for (size_t i = 0; rc == JRN_OK && i < findings.count; i++) {
+		const struct finding *finding = &findings.items[i];
+
+		if (blocking == 0) {
+			message_warn("%s%s%s", finding->problem,
+			    finding->cure[0] != '\0' ? ".  " : "",
+			    finding->cure);
+		} else if (finding->blocks) {
+			jrn_fail(err, JRN_EUSAGE, "%s", finding->problem);
+			rc = jrn_hint(err, "%s%s", finding->cure,
+			    blocking > 1 ? "\nMore is needed too: --check "
+					   "lists it all."
+					 : "");
+		}
+	}
+	findings_release(&findings);
+	return rc;
+}

@@ -1,0 +1,35 @@
+/* What a journal's folder remembers about its capture, in state/capture.
+ *
+ * The ids are written before the source is touched, so that a set-up that was
+ * killed finds its own slot again instead of leaving it behind. */
+#ifndef CAPTURE_SETTINGS_H
+#define CAPTURE_SETTINGS_H
+
+#include "jrn.h"
+
+struct settings {
+	uint64_t capture_id;
+	uint64_t journal_id;
+	uint64_t holds_log; /* 1 under release = applied */
+	/* A journal begun with --from: a hash of the point as typed, and the
+	 * time or position before which no row is wanted. */
+	uint64_t from_hash;
+	uint64_t from_time;
+	uint64_t from_high;
+	uint64_t from_low;
+};
+
+/* With no file, every member is 0. */
+int settings_read(
+    const char *folder, struct settings *settings, struct jrn_error *err);
+/* Makes the folder if it is missing. */
+int settings_write(
+    const char *folder, const struct settings *settings, struct jrn_error *err);
+/* Also removes the folder, if nothing else is in it. */
+void settings_discard(const char *folder);
+
+bool journal_exists(const char *folder);
+/* Whether the journal is there and this very --from began it. */
+bool journal_began_at(const char *folder, const char *from);
+
+#endif

@@ -1,0 +1,206 @@
+/* From a driver's entries to the journal's.  An SC is held back until its
+ * transaction has a change, so that other tables' traffic leaves no trace. */
+#include <string.h>
+
+#include "capture/sink.h"
+#include "cli/progress.h"
+#include "cli/system.h"
+
+static int
+keep(struct kept_txn *kept, const struct jrn_txn *txn, struct jrn_error *err)
+{
+	jrn_buf_reset(&kept->id);
+	jrn_buf_reset(&kept->user);
+	jrn_buf_puts(&kept->id, txn->id != NULL ? txn->id : "");
+	jrn_buf_puts(&kept->user, txn->user != NULL ? txn->user : "");
+	kept->txn = (struct jrn_txn){.id = kept->id.data,
+	    .user = kept->user.data,
+	    .time = txn->time,
+	    .pos = txn->pos,
+	    .resume = ""};
+	return kept->id.failed || kept->user.failed ? jrn_fail_memory(err)
+						    : JRN_OK;
+}
+
+static int
+add_end(struct sink *sink, enum jrn_entry_type type, const struct jrn_txn *txn,
+    uint32_t flags, struct jrn_error *err)
+{
+	struct jrn_txn stamped = *txn;
+	const struct jrn_entry entry = {
+	    .type = type, .flags = flags, .txn = &stamped};
+
+	stamped.captured = clock_now();
+	stamped.id = txn->id != NULL ? txn->id : "";
+	stamped.user = txn->user != NULL ? txn->user : "";
+	stamped.resume = txn->resume != NULL ? txn->resume : "";
+	sink->unsynced = true;
+	return jrn_writer_add(sink->writer, &entry, err);
+}
+
+static int
+add(struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
+{
+	if (!sink->is_written) {
+		const struct jrn_entry begin = {
+		    .type = JRN_SC, .txn = &sink->begun.txn};
+
+		if (sink->has_waiting &&
+		    add_end(sink, JRN_CM, &sink->waiting.txn, JRN_MORE, err) <
+			0)
+			return err->code;
+		sink->has_waiting = false;
+		if (jrn_writer_add(sink->writer, &begin, err) < 0)
+			return err->code;
+		sink->is_written = true;
+	}
+	sink->changes++;
+	progress_add(1);
+	return jrn_writer_add(sink->writer, entry, err);
+}
+
+const struct jrn_catalog *
+sink_catalog(const struct sink *sink)
+{
+	return jrn_writer_catalog(sink->writer);
+}
+
+int
+sink_begin(struct sink *sink, const struct jrn_txn *txn, struct jrn_error *err)
+{
+	sink->is_written = false;
+	/* Clocks step back, so only the first transaction in time counts. */
+	if (txn->time >= sink->from_time)
+		sink->from_time = INT64_MIN;
+	sink->is_early = txn->time < sink->from_time ||
+	    jrn_pos_compare(&txn->pos, &sink->from_pos) < 0;
+	return keep(&sink->begun, txn, err);
+}
+
+int
+sink_change(
+    struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
+{
+	return sink->is_early ? JRN_OK : add(sink, entry, err);
+}
+
+/* Journals the definition, unless it is the one in force. */
+static int
+redefine(struct sink *sink, enum jrn_entry_type type,
+    const struct jrn_table *table, uint64_t ticket, struct jrn_error *err)
+{
+	struct jrn_table *copy = jrn_table_copy(table);
+	const struct jrn_entry entry = {
+	    .type = type, .table = copy, .ticket = ticket};
+	int rc = JRN_OK;
+
+	if (copy == NULL)
+		return jrn_fail_memory(err);
+	if (copy->stamp !=
+	    jrn_catalog_find(sink_catalog(sink), copy->id)->stamp)
+		rc = add(sink, &entry, err);
+	jrn_table_free(copy);
+	return rc;
+}
+
+int
+sink_define(struct sink *sink, const struct jrn_table *table, uint32_t flags,
+    uint64_t ticket, struct jrn_error *err)
+{
+	const struct jrn_table *old =
+	    jrn_catalog_find(sink_catalog(sink), table->id);
+	const struct jrn_entry created = {
+	    .type = JRN_CT, .flags = flags, .table = table, .ticket = ticket};
+	struct jrn_table renamed, changed = *table;
+
+	sink->has_stale |= (table->flags & JRN_TABLE_STALE) != 0;
+	if (old == NULL)
+		return add(sink, &created, err);
+	changed.flags |= old->flags & JRN_TABLE_STALE;
+	if (strcmp(old->name, table->name) != 0 ||
+	    strcmp(old->schema, table->schema) != 0) {
+		renamed = *old;
+		renamed.schema = table->schema;
+		renamed.name = table->name;
+		renamed.flags &= ~(uint32_t)JRN_TABLE_DEFAULT_SCHEMA;
+		renamed.flags |= table->flags & JRN_TABLE_DEFAULT_SCHEMA;
+		if (redefine(sink, JRN_FN, &renamed, ticket, err) < 0)
+			return err->code;
+	}
+	return redefine(sink, JRN_CG, &changed, ticket, err);
+}
+
+int
+sink_define_fresh(struct sink *sink, uint64_t table_id, struct jrn_error *err)
+{
+	struct jrn_table fresh =
+	    *jrn_catalog_find(sink_catalog(sink), table_id);
+
+	fresh.flags &= ~(uint32_t)JRN_TABLE_STALE;
+	return redefine(sink, JRN_CG, &fresh, 0, err);
+}
+
+int
+sink_drop(struct sink *sink, uint64_t table_id, uint64_t ticket,
+    struct jrn_error *err)
+{
+	const struct jrn_entry entry = {.type = JRN_DT,
+	    .table = jrn_catalog_find(sink_catalog(sink), table_id),
+	    .ticket = ticket};
+
+	return entry.table != NULL ? add(sink, &entry, err) : JRN_OK;
+}
+
+int
+sink_commit(struct sink *sink, const struct jrn_txn *txn, bool more,
+    struct jrn_error *err)
+{
+	if (!sink->is_written)
+		return JRN_OK;
+	sink->is_written = false;
+	sink->transactions++;
+	if (!more)
+		return add_end(sink, JRN_CM, txn, 0, err);
+	sink->has_waiting = true;
+	return keep(&sink->waiting, txn, err);
+}
+
+int
+sink_settle(
+    struct sink *sink, const struct jrn_txn *reached, struct jrn_error *err)
+{
+	struct jrn_txn last = sink->waiting.txn;
+
+	if (!sink->has_waiting)
+		return JRN_OK;
+	sink->has_waiting = false;
+	last.pos = reached->pos;
+	last.resume = reached->resume;
+	last.resume_len = reached->resume_len;
+	return add_end(sink, JRN_CM, &last, 0, err);
+}
+
+int
+sink_heartbeat(
+    struct sink *sink, const struct jrn_txn *reached, struct jrn_error *err)
+{
+	return add_end(sink, JRN_HB, reached, 0, err);
+}
+
+int
+sink_rollback(struct sink *sink, struct jrn_error *err)
+{
+	sink->is_written = false;
+	sink->has_waiting = false;
+	sink->has_stale = true;
+	return jrn_writer_rollback(sink->writer, err);
+}
+
+void
+sink_release(struct sink *sink)
+{
+	jrn_buf_release(&sink->begun.id);
+	jrn_buf_release(&sink->begun.user);
+	jrn_buf_release(&sink->waiting.id);
+	jrn_buf_release(&sink->waiting.user);
+}

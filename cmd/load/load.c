@@ -1,0 +1,280 @@
+/* Joining the two halves of a load, directly or through a pipe. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "cli/system.h"
+#include "format/report.h"
+#include "load/load.h"
+#include "load/receive.h"
+#include "load/send.h"
+#include "task/local.h"
+
+static int
+report_load(const struct options *options, const struct receiver *receiver,
+    struct jrn_error *err)
+{
+	struct jrn_buf checkpoint = {0};
+	struct report report = {0};
+
+	message_note("loaded %" PRIu64 " rows into %" PRIu64 " tables",
+	    receiver->total_rows, receiver->total_tables);
+	if (!options->json)
+		return JRN_OK;
+	task_checkpoint_text(&receiver->task->state, &checkpoint);
+	report_open(&report, NULL, '{');
+	report_count(&report, "tables", receiver->total_tables);
+	report_count(&report, "rows", receiver->total_rows);
+	report_count(&report, "sequence", receiver->base.seq);
+	report_text(&report, "checkpoint",
+	    receiver->base.journal_id != 0 ? checkpoint.data : NULL);
+	report_close(&report, '}');
+	jrn_buf_release(&checkpoint);
+	return report_print(&report, err);
+}
+
+static int
+load_directly(struct task *task, const char *selections, uint64_t recovery_id,
+    struct receiver *receiver, struct jrn_error *err)
+{
+	const struct outlet outlet = {receiver, receiver_wants, receiver_take};
+	struct jrn_error later;
+	struct sender sender;
+	int rc = sender_open(&sender, task->model, selections, err);
+
+	if (rc == JRN_OK)
+		rc = receiver_open(
+		    receiver, task, &sender.header, &sender.tables, err);
+	receiver->recovery_id = recovery_id;
+	if (rc == JRN_OK)
+		rc = task_register(task, err);
+	else if (task->folder != NULL)
+		(void)local_supersede(task->folder, &task->state, &later);
+	if (rc == JRN_OK)
+		rc = sender_run(&sender, &outlet, err);
+	sender_close(&sender);
+	receiver_close(receiver);
+	return rc < 0 ? rc : task_write_local(task, err);
+}
+
+int
+load_for_recovery(
+    struct task *task, const struct recovery *recovery, struct jrn_error *err)
+{
+	struct receiver receiver = {0};
+	struct jrn_buf selections = {0};
+	int rc;
+
+	/* Reading the task again frees the recovery. */
+	text_set(&selections,
+	    recovery->selection.len > 0
+		? recovery->selection.data
+		: jrn_buf_text(&task->state.selections));
+	if ((rc = jrn_buf_check(&selections, err)) == JRN_OK)
+		rc = load_directly(
+		    task, selections.data, recovery->id, &receiver, err);
+	if (rc == JRN_OK)
+		message_note("reloaded %" PRIu64 " rows into %" PRIu64
+			     " tables",
+		    receiver.total_rows, receiver.total_tables);
+	jrn_buf_release(&selections);
+	return rc;
+}
+
+static int
+read_stream(
+    struct jrn_reader *reader, struct receiver *receiver, struct jrn_error *err)
+{
+	struct jrn_entry entry;
+	int rc;
+
+	while ((rc = jrn_reader_next(reader, &entry, err)) == JRN_OK) {
+		if (entry.type == JRN_LC && stop_requested())
+			return stop_error(err);
+		if (receiver_take(receiver, &entry, err) < 0)
+			return err->code;
+	}
+	return rc < 0 ? rc : JRN_OK;
+}
+
+static int
+load_stream(struct task *task, struct jrn_reader *reader,
+    struct receiver *receiver, struct jrn_error *err)
+{
+	int rc;
+
+	if (!selection_is_everything(&task->model->selection))
+		message_warn("a load brings its own tables: give -T and -X to "
+			     "jrn-load");
+	rc = receiver_open(receiver, task, jrn_reader_header(reader),
+	    jrn_reader_catalog(reader), err);
+	if (rc == JRN_OK)
+		rc = read_stream(reader, receiver, err);
+	receiver_close(receiver);
+	return rc < 0 ? rc : task_write_local(task, err);
+}
+
+/* Loads from the reader, or else from the source. */
+static int
+load_target(const struct options *options, struct jrn_reader *reader,
+    const char *selections, struct jrn_error *err)
+{
+	struct receiver receiver = {0};
+	struct task task = {0};
+	struct db *db = NULL;
+	int rc = db_connect(&db, options->model.target, DB_TARGET, err);
+
+	if (rc == JRN_OK)
+		rc = task_open(&task, db, &options->model, err);
+	if (rc == JRN_OK)
+		rc = task_lock(&task, LOCK_LOAD, err);
+	if (rc == JRN_OK && reader != NULL)
+		rc = load_stream(&task, reader, &receiver, err);
+	else if (rc == JRN_OK)
+		rc = load_directly(&task, selections, 0, &receiver, err);
+	if (rc == JRN_OK)
+		rc = report_load(options, &receiver, err);
+	task_close(&task);
+	db_close(db);
+	return rc;
+}
+
+int
+load_from_stream(const struct options *options, struct jrn_reader *reader,
+    struct jrn_error *err)
+{
+	return load_target(options, reader, NULL, err);
+}
+
+/* A pipe, and where the load before it was interrupted. */
+struct pipe {
+	struct jrn_writer *writer;
+	uint64_t first_table;
+	const char *after;
+	uint64_t rows;
+};
+
+static bool
+pipe_wants(void *context, const struct jrn_table *table, const char **after)
+{
+	const struct pipe *pipe = context;
+
+	*after = table->id == pipe->first_table ? pipe->after : "";
+	return table->id >= pipe->first_table;
+}
+
+static int
+pipe_take(void *context, const struct jrn_entry *entry, struct jrn_error *err)
+{
+	struct pipe *pipe = context;
+
+	pipe->rows += entry->type == JRN_PT;
+	if (jrn_writer_add(pipe->writer, entry, err) < 0)
+		return err->code;
+	return entry->type == JRN_PT ? JRN_OK
+				     : jrn_writer_sync(pipe->writer, err);
+}
+
+/* See task_checkpoint_text(). */
+static int
+read_from(const struct options *options, const struct sender *sender,
+    struct jrn_buf *resume, struct pipe *pipe, struct jrn_error *err)
+{
+	struct jrn_checkpoint checkpoint;
+	char *end;
+
+	if (jrn_checkpoint_parse(options->from, &checkpoint, resume, err) < 0)
+		return err->code;
+	if (checkpoint.journal_id != sender->header.start.journal_id) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "the checkpoint is of a load from another journal");
+		return jrn_hint(err, "Check -j, or leave --from out.");
+	}
+	pipe->first_table = strtoull(jrn_buf_text(resume), &end, 10);
+	pipe->after = *end == ':' ? end + 1 : "";
+	if (resume->len == 0) {
+		message_warn("that checkpoint's load is complete");
+		pipe->first_table = UINT64_MAX;
+	}
+	return JRN_OK;
+}
+
+static int
+write_pipe(const struct options *options, struct sender *sender,
+    struct pipe *pipe, struct jrn_error *err)
+{
+	const struct outlet outlet = {pipe, pipe_wants, pipe_take};
+	struct jrn_header header = sender->header;
+
+	for (size_t i = sender->tables.count; i-- > 0;)
+		if (sender->tables.tables[i]->id < pipe->first_table)
+			jrn_catalog_remove(
+			    &sender->tables, sender->tables.tables[i]->id);
+	/* With only the rest of the tables, it must not pass for all of them.
+	 */
+	if (options->from != NULL)
+		header.selection = "";
+	if (jrn_writer_open_stream(&pipe->writer, STDOUT_FILENO, &header,
+		&sender->tables, &options->model.writer, err) < 0 ||
+	    sender_run(sender, &outlet, err) < 0 ||
+	    jrn_writer_finish(pipe->writer, err) < 0)
+		return err->code;
+	message_note("sent %" PRIu64 " rows", pipe->rows);
+	return JRN_OK;
+}
+
+static int
+load_pipe(const struct options *options, const char *selections,
+    struct jrn_error *err)
+{
+	struct pipe pipe = {.after = ""};
+	struct jrn_buf resume = {0};
+	struct sender sender;
+	int rc;
+
+	if (isatty(STDOUT_FILENO) || options->json) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "with no target, the load is a binary stream");
+		return jrn_hint(err,
+		    "Name a target with -t, or pipe it into jrn-apply or "
+		    "jrn-dump.");
+	}
+	rc = sender_open(&sender, &options->model, selections, err);
+	if (rc == JRN_OK && options->from != NULL)
+		rc = read_from(options, &sender, &resume, &pipe, err);
+	if (rc == JRN_OK)
+		rc = write_pipe(options, &sender, &pipe, err);
+	jrn_writer_close(pipe.writer);
+	sender_close(&sender);
+	jrn_buf_release(&resume);
+	return rc;
+}
+
+int
+load_main(const struct options *options, struct jrn_error *err)
+{
+	const struct model *model = &options->model;
+	struct jrn_buf selections = {0};
+	int rc;
+
+	if (options_need_source(options, err) < 0 ||
+	    (model->journal != NULL && options_need_journal(options, err) < 0))
+		return err->code;
+	if (options->from != NULL &&
+	    options->from_point.kind != JRN_AFTER_CHECKPOINT) {
+		jrn_fail(
+		    err, JRN_EUSAGE, "a load goes on only from a checkpoint");
+		return jrn_hint(err,
+		    "Give --from what jrn-checkpoint -t prints, or leave it "
+		    "out.");
+	}
+	stop_on_signals();
+	selections_add(&selections, &model->selection);
+	if ((rc = jrn_buf_check(&selections, err)) == JRN_OK)
+		rc = model->target != NULL
+		    ? load_target(options, NULL, selections.data, err)
+		    : load_pipe(options, selections.data, err);
+	jrn_buf_release(&selections);
+	return rc;
+}

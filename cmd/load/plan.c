@@ -1,0 +1,151 @@
+/* The start of a load in the target: which tables it fills, and which an
+ * interrupted one has finished. */
+#include <string.h>
+
+#include "apply/admit.h"
+#include "cli/message.h"
+#include "cli/system.h"
+#include "load/receive.h"
+
+/* The load that these tables were left in, or 0. */
+static uint64_t
+interrupted_load(const struct task_state *state,
+    const struct jrn_header *header, const struct jrn_catalog *tables)
+{
+	for (size_t i = 0; i < tables->count; i++) {
+		const struct task_table *table =
+		    task_find_table(state, tables->tables[i]->id);
+
+		if (table != NULL && table->state == TABLE_LOADING &&
+		    table->load_id != 0 &&
+		    table->mark.checkpoint.journal_id ==
+			header->start.journal_id)
+			return table->load_id;
+	}
+	return 0;
+}
+
+static int
+plan_table(struct receiver *receiver, const struct jrn_table *source,
+    const struct jrn_catalog *tables, struct jrn_error *err)
+{
+	struct task *task = receiver->task;
+	struct task_table *table = task_find_table(&task->state, source->id);
+	const bool goes_on =
+	    table != NULL && table->load_id == receiver->load_id;
+	enum presence presence;
+	struct policy policy;
+
+	if (goes_on && table->state != TABLE_LOADING)
+		return JRN_OK;
+	model_policy(task->model, source, &policy);
+	if (admit_table(task, source, tables, &table, err) < 0 ||
+	    admit_look(task, table, &presence, err) < 0 ||
+	    admit_check_rows(task, table, &policy, presence, err) < 0)
+		return err->code;
+	table->made |= presence == TARGET_MISSING;
+	table->owned |=
+	    presence != TARGET_FILLED || policy.clear_before_load == CLEAR_YES;
+	table->state = TABLE_LOADING;
+	table->load_id = receiver->load_id;
+	receiver->tables_left++;
+	if (goes_on && presence == TARGET_FILLED && table->resume_key.len > 0)
+		return JRN_OK;
+	jrn_buf_reset(&table->resume_key);
+	table->loaded_rows = 0;
+	table->apart = true;
+	table->mark = (struct mark){.checkpoint = receiver->base};
+	return JRN_OK;
+}
+
+static bool
+selects_everything(const char *selections, struct jrn_error *err)
+{
+	struct jrn_arena arena = {0};
+	struct selection *list;
+	size_t count = 0;
+	bool everything = false;
+
+	if (selections_parse(selections, &arena, &list, &count, err) == JRN_OK)
+		for (size_t i = 0; i < count; i++)
+			everything |= selection_is_everything(&list[i]);
+	jrn_arena_release(&arena);
+	return everything;
+}
+
+/* A new load of everything leaves out only tables that are gone.  When no other
+ * table is left, the task as a whole starts from this load. */
+static int
+plan_task(struct receiver *receiver, const struct jrn_header *header,
+    bool is_new, struct jrn_error *err)
+{
+	struct task_state *state = &receiver->task->state;
+	const bool replaces_all =
+	    is_new && selects_everything(header->selection, err);
+	size_t others = 0;
+
+	for (size_t i = state->table_count; i-- > 0;) {
+		const struct task_table *table = state->tables[i];
+
+		if (table->load_id == receiver->load_id)
+			continue;
+		if (!replaces_all)
+			others++;
+		else if (task_remove_table(state, table->id, err) < 0)
+			return err->code;
+	}
+	if (is_new && others == 0) {
+		state->mark = (struct mark){.checkpoint = receiver->base};
+		numbers_release(&state->skips);
+		numbers_release(&state->skipped);
+	} else if (state->mark.checkpoint.journal_id == 0) {
+		/* The others are plain copies, and stay out of the journal. */
+		for (size_t i = 0; i < state->table_count; i++)
+			state->tables[i]->apart = state->tables[i]->dirty =
+			    true;
+		state->mark.checkpoint = receiver->base;
+	}
+	return selections_merge(&state->selections, header->selection, err);
+}
+
+int
+receiver_open(struct receiver *receiver, struct task *task,
+    const struct jrn_header *header, const struct jrn_catalog *tables,
+    struct jrn_error *err)
+{
+	bool is_new;
+	int rc;
+
+	*receiver = (struct receiver){.task = task, .base = header->start};
+	if ((rc = task_edit(task, err)) < 0)
+		return rc;
+	receiver->load_id = interrupted_load(&task->state, header, tables);
+	is_new = receiver->load_id == 0;
+	if (is_new)
+		rc = random_id(&receiver->load_id, err);
+	else if (header->start.journal_id == 0)
+		message_warn("going on with an interrupted copy: with no "
+			     "journal, it is exact only if the source has not "
+			     "changed meanwhile");
+	for (size_t i = 0; rc == JRN_OK && i < tables->count; i++)
+		rc = plan_table(receiver, tables->tables[i], tables, err);
+	if (rc == JRN_OK)
+		rc = plan_task(receiver, header, is_new, err);
+	return rc < 0 ? rc : task_commit(task, err);
+}
+
+bool
+receiver_wants(
+    void *context, const struct jrn_table *source, const char **after)
+{
+	const struct receiver *receiver = context;
+	const struct task_table *table =
+	    task_find_table(&receiver->task->state, source->id);
+
+	*after = "";
+	if (table == NULL || table->state != TABLE_LOADING)
+		return false;
+	if (table->structure == table_structure(source))
+		*after = jrn_buf_text(&table->resume_key);
+	return true;
+}

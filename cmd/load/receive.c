@@ -1,0 +1,250 @@
+/* Each chunk commits with the key of its last row.  A table that cannot be
+ * resumed has no chunks, so it is cleared, filled and indexed in one
+ * transaction. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "apply/admit.h"
+#include "apply/change.h"
+#include "cli/message.h"
+#include "load/key.h"
+#include "load/receive.h"
+
+static struct task_table *
+table_at_work(const struct receiver *receiver)
+{
+	return task_find_table(&receiver->task->state, receiver->table_id);
+}
+
+static void
+leave_table(struct receiver *receiver)
+{
+	mapping_close(&receiver->mapping);
+	kept_cut_clear(&receiver->cut);
+	receiver->table_id = 0;
+}
+
+static int
+check_resume_key(
+    const struct jrn_entry *entry, const char *expected, struct jrn_error *err)
+{
+	struct jrn_buf key = {0};
+	bool same;
+
+	key_encode(&key, entry->table, entry->row);
+	same = strcmp(jrn_buf_text(&key), expected) == 0;
+	jrn_buf_release(&key);
+	if (same)
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE,
+	    "the load goes on in table %s from another row than the target has "
+	    "reached",
+	    entry->table->name);
+	return jrn_hint(err,
+	    "Give jrn-load --from the checkpoint that jrn-checkpoint -t prints "
+	    "now, or leave --from out.");
+}
+
+/* A table that we made is made anew when the source's has changed. */
+static int
+prepare_table(struct receiver *receiver, const struct jrn_table *source,
+    struct task_table *table, struct jrn_error *err)
+{
+	const bool clears = receiver->policy.clear_before_load != CLEAR_NO;
+	struct task *task = receiver->task;
+	enum presence presence;
+
+	if (admit_look(task, table, &presence, err) < 0)
+		return err->code;
+	if (presence != TARGET_MISSING && table->made && clears &&
+	    receiver->policy.clear_sql == NULL &&
+	    table->structure != table_structure(source)) {
+		if (admit_drop(task, table, err) < 0)
+			return err->code;
+		presence = TARGET_MISSING;
+	}
+	if ((presence == TARGET_MISSING &&
+		admit_create(task, source, table, err) < 0) ||
+	    mapping_open(&receiver->mapping, task->db, source, table, err) < 0)
+		return err->code;
+	if (presence == TARGET_FILLED && clears)
+		return mapping_clear(
+		    &receiver->mapping, &receiver->policy, err);
+	return JRN_OK;
+}
+
+static int
+begin_table(struct receiver *receiver, const struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	struct task *task = receiver->task;
+	const bool again = receiver->table_id != 0;
+	struct task_table *table;
+	const char *after;
+
+	leave_table(receiver);
+	if (again && task_reload(task, err) < 0)
+		return err->code;
+	if (!receiver_wants(receiver, entry->table, &after))
+		return JRN_OK;
+	receiver->table_id = entry->table->id;
+	receiver->resumed = (entry->flags & JRN_RESUMED) != 0;
+	table = table_at_work(receiver);
+	receiver->rows = receiver->resumed ? table->loaded_rows : 0;
+	receiver->repairs = 0;
+	model_policy(task->model, entry->table, &receiver->policy);
+	if (kept_cut_set(&receiver->cut, entry->cut, err) < 0 ||
+	    task_begin(task, err) < 0)
+		return err->code;
+	if (!receiver->resumed)
+		return prepare_table(receiver, entry->table, table, err);
+	if (check_resume_key(entry, after, err) < 0)
+		return err->code;
+	message_detail("resuming %s after %" PRIu64 " rows",
+	    jrn_buf_text(&table->label), receiver->rows);
+	return mapping_open(
+	    &receiver->mapping, task->db, entry->table, table, err);
+}
+
+static int
+take_row(struct receiver *receiver, const struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	const struct policy *policy = &receiver->policy;
+	bool repaired = false;
+	int rc;
+
+	receiver->rows++;
+	receiver->total_rows++;
+	if (policy->clear_before_load != CLEAR_NO ||
+	    policy->repair == REPAIR_NO)
+		return change_load(&receiver->mapping, entry, err);
+	rc = change_now(
+	    &receiver->mapping, entry, policy->repair, &repaired, err);
+	receiver->repairs += repaired;
+	return rc;
+}
+
+/* Notes what the rows so far hold, in the state that commits with them. */
+static int
+record_progress(
+    struct receiver *receiver, struct task_table *table, struct jrn_error *err)
+{
+	const struct kept_cut *kept = &receiver->cut;
+	const struct jrn_cut cut = {
+	    kept->pos, kept->tickets, kept->ticket_count};
+
+	table->dirty = true;
+	table->loaded_rows = receiver->rows;
+	table->counters.repairs += receiver->repairs;
+	receiver->repairs = 0;
+	jrn_buf_reset(&table->resume_key);
+	if (receiver->resumed)
+		return kept_cut_set(&table->overlap, &cut, err);
+	table->structure = table_structure(receiver->mapping.source);
+	table->mark = (struct mark){.checkpoint = receiver->base};
+	kept_cut_clear(&table->overlap);
+	return kept_cut_set(&table->loaded, &cut, err);
+}
+
+static int
+end_chunk(struct receiver *receiver, const struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	struct task_table *table = table_at_work(receiver);
+
+	if (record_progress(receiver, table, err) < 0)
+		return err->code;
+	key_encode(&table->resume_key, entry->table, entry->row);
+	if (task_commit_table(receiver->task, table, err) < 0)
+		return err->code;
+	return task_begin(receiver->task, err);
+}
+
+static void
+fulfil_recovery(struct recoveries *list, uint64_t id)
+{
+	for (size_t i = list->count; i-- > 0;)
+		if (list->items[i].id == id)
+			recoveries_remove(list, i);
+}
+
+static int
+end_table(struct receiver *receiver, struct jrn_error *err)
+{
+	struct task *task = receiver->task;
+	struct task_table *table = table_at_work(receiver);
+
+	if (task->db->engine->write->flush(task->db, NULL, err) < 0 ||
+	    (table->made &&
+		admit_index(task, receiver->mapping.source, table, err) < 0) ||
+	    task_edit(task, err) < 0)
+		return err->code;
+	if ((table = table_at_work(receiver)) == NULL)
+		return jrn_fail(err, JRN_EAGAIN,
+		    "task \"%s\" was removed during its load",
+		    task->model->name);
+	if (record_progress(receiver, table, err) < 0)
+		return err->code;
+	table->state = TABLE_RUNNING;
+	table->error_seq = 0;
+	jrn_buf_reset(&table->error);
+	if (--receiver->tables_left == 0)
+		fulfil_recovery(&task->state.recoveries, receiver->recovery_id);
+	if (task_commit(task, err) < 0)
+		return err->code;
+	message_detail("loaded %s: %" PRIu64 " rows",
+	    jrn_buf_text(&table->label), receiver->rows);
+	receiver->total_tables++;
+	leave_table(receiver);
+	return JRN_OK;
+}
+
+/* A queued row may be the one at fault, so the key is named only when the
+ * failure is known to be this row's. */
+static int
+explain(const struct jrn_entry *entry, bool is_own, struct jrn_error *err)
+{
+	const struct jrn_entry table_only = {.table = entry->table};
+	const struct jrn_error cause = *err;
+	struct jrn_buf where = {0};
+
+	if (cause.code != JRN_EDATA)
+		return cause.code;
+	change_describe(&where, is_own ? entry : &table_only);
+	jrn_fail(err, cause.code, "cannot load %s: %s", jrn_buf_text(&where),
+	    cause.message);
+	jrn_buf_release(&where);
+	return jrn_hint(err, "%s\nThen run the same command again: it goes on.",
+	    cause.hint[0] != '\0' ? cause.hint
+				  : "Mend the row or the target's table.");
+}
+
+int
+receiver_take(
+    void *context, const struct jrn_entry *entry, struct jrn_error *err)
+{
+	struct receiver *receiver = context;
+	int rc;
+
+	if (entry->type == JRN_LB)
+		rc = begin_table(receiver, entry, err);
+	else if (receiver->table_id != entry->table->id)
+		return JRN_OK;
+	else if (entry->type == JRN_PT)
+		rc = take_row(receiver, entry, err);
+	else if (entry->type == JRN_LC)
+		rc = end_chunk(receiver, entry, err);
+	else
+		rc = end_table(receiver, err);
+	if (rc == JRN_OK)
+		return rc;
+	return explain(
+	    entry, entry->type == JRN_PT && receiver->mapping.refused, err);
+}
+
+void
+receiver_close(struct receiver *receiver)
+{
+	leave_table(receiver);
+}

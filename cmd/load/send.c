@@ -1,0 +1,293 @@
+/* The snapshot is opened after the journal's end is noted, so it holds all that
+ * came before; its cut says what else it holds. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/capture.h"
+#include "cli/message.h"
+#include "cli/progress.h"
+#include "cli/system.h"
+#include "load/key.h"
+#include "load/send.h"
+#include "task/local.h"
+
+enum { CHUNK_ROWS = 20000, CHUNK_BYTES = 16 << 20, SNAPSHOT_TRIES = 20 };
+
+static int
+tie_to_journal(struct sender *sender, struct jrn_error *err)
+{
+	const struct jrn_point end = {.kind = JRN_AT_END};
+	const char *folder = journal_folder(sender->model);
+	const char *selections = sender->header.selection;
+	const struct capture_ops *ops;
+	struct jrn_place place;
+
+	if (jrn_reader_open(&sender->journal, sender->model->journal, err) <
+		0 ||
+	    jrn_reader_seek(
+		sender->journal, &end, JRN_SEEK_CHECKPOINT, &place, err) < 0)
+		return err->code;
+	sender->header = *jrn_reader_header(sender->journal);
+	sender->header.kind = JRN_LOAD;
+	sender->header.start = place.checkpoint;
+	sender->header.resume_len = 0;
+	sender->header.selection = selections;
+	if (source_ops_for(sender->db, &sender->header, &ops, err) < 0)
+		return err->code;
+	if (folder != NULL &&
+	    local_promise(folder, sender->model, &place.checkpoint, err) < 0)
+		message_warn("the journal does not learn of this load: %s",
+		    err->message);
+	return JRN_OK;
+}
+
+static int
+list_tables(const struct sender *sender, struct jrn_catalog *tables,
+    struct jrn_error *err)
+{
+	const struct capture_ops *ops;
+
+	if (sender->journal == NULL)
+		return sender->db->engine->read->tables(
+		    sender->db, tables, err);
+	if (source_ops_for(sender->db, &sender->header, &ops, err) < 0)
+		return err->code;
+	return ops->tables(sender->db, sender->header.start.capture_id,
+	    jrn_reader_catalog(sender->journal), tables, err);
+}
+
+static int
+select_tables(struct sender *sender, struct jrn_error *err)
+{
+	struct jrn_catalog all = {0};
+	int rc = list_tables(sender, &all, err);
+
+	if (rc == JRN_OK)
+		rc = selection_check(&sender->model->selection, &all,
+		    sender->journal != NULL
+			? "the journal; --init adds tables to it"
+			: sender->db->label,
+		    err);
+	if (rc == JRN_OK)
+		model_warn_unused(sender->model, &all);
+	for (size_t i = 0; rc == JRN_OK && i < all.count; i++)
+		if (selections_have(sender->header.selection, all.tables[i]))
+			rc = jrn_catalog_put(
+			    &sender->tables, all.tables[i], err);
+	jrn_catalog_release(&all);
+	return rc;
+}
+
+static void
+close_snapshot(struct sender *sender)
+{
+	if (sender->snapshot != NULL)
+		sender->db->engine->read->close(sender->snapshot);
+	sender->snapshot = NULL;
+	jrn_catalog_release(&sender->tables);
+}
+
+static int
+open_snapshot(struct sender *sender, struct jrn_error *err)
+{
+	struct snapshot *snapshot;
+
+	close_snapshot(sender);
+	if (sender->db->engine->read->open(sender->db,
+		sender->journal != NULL ? &sender->header : NULL, &snapshot,
+		err) < 0)
+		return err->code;
+	sender->snapshot = snapshot;
+	return select_tables(sender, err);
+}
+
+int
+sender_open(struct sender *sender, const struct model *model,
+    const char *selections, struct jrn_error *err)
+{
+	*sender = (struct sender){.model = model};
+	if (db_connect(&sender->db, model->source, DB_SOURCE, err) < 0)
+		return err->code;
+	sender->header = (struct jrn_header){.kind = JRN_LOAD,
+	    .engine = sender->db->engine->name,
+	    .method = "",
+	    .source = "",
+	    .resume = "",
+	    .selection = selections};
+	if (model->journal != NULL && tie_to_journal(sender, err) < 0)
+		return err->code;
+	return open_snapshot(sender, err);
+}
+
+void
+sender_close(struct sender *sender)
+{
+	close_snapshot(sender);
+	jrn_reader_close(sender->journal);
+	db_close(sender->db);
+}
+
+/* A resumed table has rows of two moments, until the changes between them have
+ * been written over it.  That is exact only if each change has its whole row, a
+ * key finds it, and no other unique index sees both moments at once. */
+static bool
+is_resumable(const struct sender *sender, const struct jrn_table *table,
+    const struct table_facts *facts)
+{
+	uint32_t unique = 0;
+
+	for (uint32_t i = 0; i < table->key.count; i++)
+		if ((table->columns[table->key.at[i]].flags &
+			JRN_COL_NOT_NULL) == 0)
+			return false;
+	for (uint32_t i = 0; i < table->index_count; i++)
+		unique += (table->indexes[i].flags &
+			      (JRN_INDEX_UNIQUE | JRN_INDEX_PRIMARY)) != 0;
+	return table->key.count > 0 && unique <= 1 &&
+	    !(facts->partial_updates && sender->journal != NULL);
+}
+
+struct chunker {
+	const struct outlet *outlet;
+	struct jrn_entry entry;
+	bool resumable;
+	size_t rows;
+	size_t bytes;
+};
+
+static int
+emit(struct chunker *chunker, enum jrn_entry_type type,
+    const struct jrn_value *row, struct jrn_error *err)
+{
+	chunker->entry.type = type;
+	chunker->entry.row = row;
+	return chunker->outlet->take(
+	    chunker->outlet->context, &chunker->entry, err);
+}
+
+static int
+take_row(void *context, const struct jrn_value *row, struct jrn_error *err)
+{
+	struct chunker *chunker = context;
+
+	if (emit(chunker, JRN_PT, row, err) < 0)
+		return err->code;
+	progress_add(1);
+	for (uint32_t i = 0; i < chunker->entry.table->column_count; i++)
+		if (row[i].kind == JRN_TEXT || row[i].kind == JRN_BYTES)
+			chunker->bytes += row[i].len;
+	if (++chunker->rows < CHUNK_ROWS && chunker->bytes < CHUNK_BYTES)
+		return JRN_OK;
+	chunker->rows = chunker->bytes = 0;
+	if (stop_requested())
+		return stop_error(err);
+	return chunker->resumable ? emit(chunker, JRN_LC, row, err) : JRN_OK;
+}
+
+static int
+send_rows(struct sender *sender, const struct outlet *outlet,
+    const struct scan *scan, uint64_t estimate, struct jrn_error *err)
+{
+	struct chunker chunker = {
+	    outlet, {.table = scan->table}, .resumable = scan->ordered};
+	const struct jrn_entry begin = {.type = JRN_LB,
+	    .flags = (scan->ordered ? JRN_RESUMABLE : 0U) |
+		(scan->after != NULL ? JRN_RESUMED : 0U),
+	    .table = scan->table,
+	    .row = scan->after,
+	    .cut = &sender->snapshot->cut,
+	    .row_estimate = estimate};
+	int rc = outlet->take(outlet->context, &begin, err);
+
+	if (rc == JRN_OK)
+		rc = sender->db->engine->read->scan(
+		    sender->snapshot, scan, take_row, &chunker, err);
+	return rc == JRN_OK ? emit(&chunker, JRN_LE, NULL, err) : rc;
+}
+
+/* Returns JRN_END if the snapshot can no longer read the table. */
+static int
+send_table(struct sender *sender, const struct outlet *outlet,
+    const struct jrn_table *table, struct jrn_error *err)
+{
+	struct scan scan = {.table = table};
+	struct jrn_arena arena = {0};
+	struct table_facts facts;
+	const char *after = "";
+	int rc;
+
+	if (!outlet->wants(outlet->context, table, &after))
+		return JRN_OK;
+	rc = sender->db->engine->read->facts(
+	    sender->snapshot, table, &facts, err);
+	if (rc != JRN_OK)
+		return rc;
+	progress_subject(table->name);
+	scan.ordered = is_resumable(sender, table, &facts);
+	if (scan.ordered)
+		scan.after = key_decode(after, table, &arena);
+	rc = send_rows(sender, outlet, &scan, facts.rows, err);
+	jrn_arena_release(&arena);
+	return rc;
+}
+
+/* With a journal each table has a cut of its own, so a newer snapshot will do.
+ */
+static int
+send_by_id(struct sender *sender, const struct outlet *outlet, uint64_t id,
+    struct jrn_error *err)
+{
+	const struct jrn_table *table;
+
+	for (int tries = 0; tries < SNAPSHOT_TRIES &&
+	     (table = jrn_catalog_find(&sender->tables, id)) != NULL;
+	     tries++) {
+		const int rc = send_table(sender, outlet, table, err);
+
+		if (rc != JRN_END)
+			return rc;
+		if (sender->journal == NULL)
+			break;
+		if (open_snapshot(sender, err) < 0)
+			return err->code;
+	}
+	jrn_fail(err, JRN_EAGAIN,
+	    "a table was truncated, rewritten or dropped during the load");
+	return jrn_hint(err, "Run the same command again.");
+}
+
+static int
+estimate_rows(const struct sender *sender, const struct outlet *outlet,
+    uint64_t *total, struct jrn_error *err)
+{
+	for (size_t i = 0; i < sender->tables.count; i++) {
+		const struct jrn_table *table = sender->tables.tables[i];
+		struct table_facts facts = {0};
+		const char *after;
+
+		if (outlet->wants(outlet->context, table, &after) &&
+		    sender->db->engine->read->facts(
+			sender->snapshot, table, &facts, err) < 0)
+			return err->code;
+		*total += facts.rows;
+	}
+	return JRN_OK;
+}
+
+int
+sender_run(
+    struct sender *sender, const struct outlet *outlet, struct jrn_error *err)
+{
+	struct numbers ids = {0};
+	uint64_t total = 0;
+	int rc = estimate_rows(sender, outlet, &total, err);
+
+	for (size_t i = 0; rc == JRN_OK && i < sender->tables.count; i++)
+		rc = numbers_add(&ids, sender->tables.tables[i]->id, err);
+	progress_begin("loading", "rows", total);
+	for (size_t i = 0; rc == JRN_OK && i < ids.count; i++)
+		rc = send_by_id(sender, outlet, ids.at[i], err);
+	progress_end();
+	numbers_release(&ids);
+	return rc;
+}

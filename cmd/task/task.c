@@ -1,0 +1,230 @@
+/* Reading and committing a task, wherever it is stored. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/message.h"
+#include "cli/system.h"
+#include "task/hash.h"
+#include "task/local.h"
+#include "task/stored.h"
+
+/* The local copy costs two syncs, and only pruning and release wait for it. */
+enum { LOCAL_PERIOD_MS = 1000 };
+
+static int
+name_state(struct task *task, struct jrn_error *err)
+{
+	struct task_state *state = &task->state;
+
+	local_name(state, task->model, task->db->label);
+	if (state->name.failed || state->server.failed || state->target.failed)
+		return jrn_fail_memory(err);
+	return JRN_OK;
+}
+
+static int
+read_state(struct task *task, struct jrn_error *err)
+{
+	int rc;
+
+	task_state_release(&task->state);
+	if ((rc = name_state(task, err)) < 0)
+		return rc;
+	if (!task->model->target_state) {
+		rc = local_read(task->folder, &task->state, err);
+		return rc < 0 ? rc : JRN_OK;
+	}
+	if (!task->has_tables &&
+	    (rc = stored_exists(task->db, &task->has_tables, err)) < 0)
+		return rc;
+	if (task->has_tables &&
+	    (rc = stored_read(task->db, &task->state, err)) < 0)
+		return rc;
+	task->local_is_old = task->state.instance != 0;
+	return name_state(task, err);
+}
+
+int
+task_open(struct task *task, struct db *db, const struct model *model,
+    struct jrn_error *err)
+{
+	*task = (struct task){.db = db,
+	    .model = model,
+	    .folder = journal_folder(model),
+	    .local_written_ms = clock_steady_ms() - LOCAL_PERIOD_MS};
+	if (!model->target_state && task->folder == NULL) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "target_state = no keeps the checkpoint in the journal's "
+		    "folder, and no folder is named");
+		return jrn_hint(err,
+		    "Name the folder with -j, or leave target_state as yes.");
+	}
+	return read_state(task, err);
+}
+
+int
+task_lock(struct task *task, enum task_lock lock, struct jrn_error *err)
+{
+	const struct model *model = task->model;
+	/* A file cannot be written by compare-and-set, so it has one writer. */
+	const bool loading = lock == LOCK_LOAD && model->target_state;
+	uint64_t hash = hash_text(HASH_START, task->db->default_schema);
+	char name[64];
+	int rc;
+
+	hash = hash_text(hash_text(hash, model->name), model->server_name);
+	(void)snprintf(name, sizeof name, "jrn_%s_%016" PRIx64,
+	    loading ? "load" : "apply", hash);
+	if ((rc = task->db->engine->write->lock(task->db, name, err)) ==
+	    JRN_END) {
+		jrn_fail(err, JRN_EAGAIN,
+		    "another process is %s task \"%s\" in %s",
+		    loading ? "loading" : "applying", model->name,
+		    task->db->label);
+		return jrn_hint(err,
+		    "Wait for it to end, or give this run a task of its own "
+		    "with -n.");
+	}
+	/* The last holder may have committed while we waited. */
+	return rc < 0 ? rc : read_state(task, err);
+}
+
+int
+task_reload(struct task *task, struct jrn_error *err)
+{
+	task->in_transaction = false;
+	if (task->db->engine->write->rollback(task->db, err) < 0)
+		return err->code;
+	return read_state(task, err);
+}
+
+int
+task_is_stale(struct task *task, bool *stale, struct jrn_error *err)
+{
+	*stale = false;
+	if (!task->model->target_state)
+		return JRN_OK;
+	return stored_differs(task->db, &task->state, false, stale, err);
+}
+
+int
+task_begin(struct task *task, struct jrn_error *err)
+{
+	int rc;
+
+	if (task->in_transaction)
+		return JRN_OK;
+	if (task->model->target_state && !task->has_tables) {
+		if ((rc = stored_create(task->db, err)) < 0)
+			return rc;
+		task->has_tables = true;
+	}
+	if ((rc = task->db->engine->write->begin(task->db, err)) < 0)
+		return rc;
+	task->in_transaction = true;
+	return JRN_OK;
+}
+
+int
+task_edit(struct task *task, struct jrn_error *err)
+{
+	bool differs = false;
+	int rc = task_begin(task, err);
+
+	if (rc == JRN_OK && task->model->target_state)
+		rc =
+		    stored_differs(task->db, &task->state, true, &differs, err);
+	return rc == JRN_OK && differs ? read_state(task, err) : rc;
+}
+
+int
+task_write_local(struct task *task, struct jrn_error *err)
+{
+	if (task->folder == NULL || !task->local_is_old)
+		return JRN_OK;
+	task->local_is_old = false;
+	task->local_written_ms = clock_steady_ms();
+	if (local_write(task->folder, &task->state, err) == JRN_OK)
+		return JRN_OK;
+	if (!task->model->target_state)
+		return err->code;
+	message_warn("the journal does not learn how far this task is: %s",
+	    err->message);
+	return JRN_OK;
+}
+
+int
+task_register(struct task *task, struct jrn_error *err)
+{
+	if (task_write_local(task, err) < 0)
+		return err->code;
+	if (task->folder != NULL &&
+	    local_supersede(task->folder, &task->state, err) < 0)
+		message_warn("%s", err->message);
+	return JRN_OK;
+}
+
+static int
+commit(struct task *task, struct jrn_error *err)
+{
+	task->in_transaction = false;
+	if (task->db->engine->write->commit(task->db, err) < 0)
+		return err->code;
+	task->local_is_old = true;
+	if (task->model->target_state &&
+	    clock_steady_ms() - task->local_written_ms < LOCAL_PERIOD_MS)
+		return JRN_OK;
+	return task_write_local(task, err);
+}
+
+int
+task_commit(struct task *task, struct jrn_error *err)
+{
+	struct task_state *state = &task->state;
+	const uint64_t old_version = state->version;
+	int rc = task_begin(task, err);
+
+	if (rc == JRN_OK && state->instance == 0)
+		rc = random_id(&state->instance, err);
+	/* Not a count: a target restored from a backup would reuse those. */
+	if (rc == JRN_OK)
+		rc = random_id(&state->version, err);
+	if (rc == JRN_OK && task->model->target_state)
+		rc = stored_write(task->db, state, old_version, err);
+	if (rc == JRN_OK)
+		rc = commit(task, err);
+	if (rc < 0)
+		state->version = old_version;
+	return rc;
+}
+
+int
+task_commit_table(
+    struct task *task, struct task_table *table, struct jrn_error *err)
+{
+	int rc = task_begin(task, err);
+
+	if (rc == JRN_OK && task->model->target_state)
+		rc = stored_write_table(task->db, &task->state, table, err);
+	return rc < 0 ? rc : commit(task, err);
+}
+
+int
+task_forget(struct task *task, struct jrn_error *err)
+{
+	int rc;
+
+	if (!task->has_tables)
+		return JRN_OK;
+	if ((rc = task_begin(task, err)) < 0 ||
+	    (rc = stored_delete(task->db, &task->state, err)) < 0)
+		return rc;
+	task->in_transaction = false;
+	return task->db->engine->write->commit(task->db, err);
+}
+
+void
+task_close(struct task *task)
+{
+	task_state_release(&task->state);
+}
