@@ -267,8 +267,10 @@ fit_opaque(const struct fitting *fit, struct jrn_value *value)
 	static const char other_type[] = "it comes from another type, and "
 					 "could be altered on the way in";
 
+	if (!source_is(fit, fit->to->type))
+		return other_type;
 	if (fit->to->type == JRN_T_GEOMETRY)
-		return source_is(fit, JRN_T_GEOMETRY) ? NULL : other_type;
+		return NULL;
 	if (strcasecmp(without_schema(fit->from->native),
 		without_schema(fit->to->native)) != 0)
 		return other_type;
