@@ -1,0 +1,211 @@
+/* Opening a database file.  A source's settings that last, such as its journal
+ * mode, are never changed. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/system.h"
+#include "db/fit.h"
+#include "db/sqlite/target.h"
+#include "format/value.h"
+
+/* The first release with PRAGMA table_list. */
+enum { OLDEST_LIBRARY = 3037000 };
+
+static int
+bad_url(const char *cause, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EUSAGE, "the SQLite URL %s", cause);
+	return jrn_hint(err,
+	    "Write sqlite:PATH or sqlite:///ABSOLUTE/PATH, with no parameters. "
+	    "In the second form, %%3F stands for a question mark.");
+}
+
+static int
+unknown_parameter(const char *query, struct jrn_error *err)
+{
+	struct jrn_error cause;
+
+	jrn_fail(&cause, JRN_EUSAGE, "has the unknown parameter \"%.*s\"",
+	    (int)strcspn(query, "=&"), query);
+	return bad_url(cause.message, err);
+}
+
+/* A relative path gets "./", so that SQLite sees no special name in it. */
+static int
+parse_url(const char *url, struct jrn_buf *path, struct jrn_error *err)
+{
+	const char *colon = strchr(url, ':');
+	const char *rest = colon != NULL ? colon + 1 : "";
+	const char *query = strchr(rest, '?');
+
+	if (query != NULL)
+		return unknown_parameter(query + 1, err);
+	if (*rest == '\0' || strcmp(rest, ":memory:") == 0)
+		return bad_url("names no file", err);
+	if (strncmp(rest, "//", 2) != 0)
+		jrn_buf_printf(path, "%s%s", *rest == '/' ? "" : "./", rest);
+	else if (rest[2] != '/')
+		return bad_url("names a host", err);
+	else if (!word_decode(path, rest + 2, strlen(rest + 2)) ||
+	    strlen(jrn_buf_text(path)) != path->len)
+		return bad_url("has a broken % escape", err);
+	return jrn_buf_check(path, err);
+}
+
+static int
+cannot_open(const char *path, const char *cause, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EUSAGE, "cannot open SQLite database \"%s\": %s",
+	    strncmp(path, "./", 2) == 0 ? path + 2 : path, cause);
+	return jrn_hint(
+	    err, "Check the path, and the rights on the file and its folder.");
+}
+
+static int
+check_file(const char *path, enum db_role role, struct jrn_error *err)
+{
+	struct stat st;
+
+	if (stat(path, &st) == 0)
+		return S_ISREG(st.st_mode)
+		    ? JRN_OK
+		    : cannot_open(path, "it is not a file", err);
+	if (errno != ENOENT)
+		return cannot_open(path, strerror(errno), err);
+	return role == DB_TARGET
+	    ? JRN_OK
+	    : cannot_open(path, "the file does not exist", err);
+}
+
+/* The first pauses are short, to find the gaps between a busy writer's
+ * transactions. */
+static int
+wait_for_lock(void *context, int attempts)
+{
+	struct lite *lite = context;
+	const int64_t now = clock_steady_ms();
+
+	if (attempts == 0)
+		lite->busy_since = now;
+	if (stop_requested() || now - lite->busy_since >= lite->patience_ms)
+		return 0;
+	clock_sleep_ms(attempts < 1000 ? 1 : 3);
+	return 1;
+}
+
+static int
+open_file(struct lite *lite, const char *path, enum db_role role,
+    struct jrn_error *err)
+{
+	const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+	    (role == DB_TARGET ? SQLITE_OPEN_CREATE : 0);
+
+	if (sqlite3_open_v2(path, &lite->handle, flags, NULL) != SQLITE_OK) {
+		if (lite->handle == NULL)
+			return jrn_fail_memory(err);
+		return cannot_open(
+		    path, strerror(sqlite3_system_errno(lite->handle)), err);
+	}
+	lite->path = strdup(sqlite3_db_filename(lite->handle, "main"));
+	if (lite->path == NULL)
+		return jrn_fail_memory(err);
+	lite->base.label = lite->path;
+	sqlite3_busy_handler(lite->handle, wait_for_lock, lite);
+	return JRN_OK;
+}
+
+/* Also the first read, which finds out a file that is no database. */
+static int
+configure(struct lite *lite, enum db_role role, struct jrn_error *err)
+{
+	int64_t utf16 = 0;
+	int64_t pages = 0;
+	int rc = lite_exec(
+	    lite, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = OFF", err);
+
+	if (rc == JRN_OK)
+		rc = lite_integer(lite, "PRAGMA page_count", NULL, &pages, err);
+	if (rc == JRN_OK && role == DB_TARGET && pages == 0)
+		rc = lite_exec(lite, "PRAGMA journal_mode = WAL", err);
+	if (rc == JRN_OK)
+		rc = lite_integer(lite, "SELECT length(CAST('a' AS BLOB)) > 1",
+		    NULL, &utf16, err);
+	lite->utf16 = utf16 != 0;
+	if (rc == JRN_OK && role != DB_SOURCE)
+		rc = lite_target_setup(lite, err);
+	return rc;
+}
+
+static void
+lite_close(struct db *db)
+{
+	struct lite *lite = lite_of(db);
+
+	lite_forget_statements(lite);
+	sqlite3_close_v2(lite->handle);
+	lite_unlock(lite);
+	free(lite->path);
+	free(lite);
+}
+
+static int
+connect_file(
+    struct db **db, const char *path, enum db_role role, struct jrn_error *err)
+{
+	struct lite *lite = malloc(sizeof *lite);
+	int rc;
+
+	if (lite == NULL)
+		return jrn_fail_memory(err);
+	*lite = (struct lite){
+	    .base = {.engine = &sqlite_engine, .default_schema = "main"},
+	    .patience_ms = LOCK_PATIENCE_MS,
+	    .lock_fd = -1,
+	    .mirrored_version = -1};
+	if ((rc = open_file(lite, path, role, err)) < 0 ||
+	    (rc = configure(lite, role, err)) < 0) {
+		lite_close(&lite->base);
+		return rc;
+	}
+	*db = &lite->base;
+	return JRN_OK;
+}
+
+static int
+lite_connect(
+    struct db **db, const char *url, enum db_role role, struct jrn_error *err)
+{
+	struct jrn_buf path = {0};
+	int rc;
+
+	if (sqlite3_libversion_number() < OLDEST_LIBRARY) {
+		jrn_fail(err, JRN_EUSAGE, "the SQLite library %s is too old",
+		    sqlite3_libversion());
+		return jrn_hint(err, "Install SQLite 3.37 or later.");
+	}
+	if ((rc = parse_url(url, &path, err)) == JRN_OK &&
+	    (rc = check_file(jrn_buf_text(&path), role, err)) == JRN_OK)
+		rc = connect_file(db, jrn_buf_text(&path), role, err);
+	jrn_buf_release(&path);
+	return rc;
+}
+
+static const struct holds lite_holds = {.nul_in_text = true,
+    .invalid_utf8 = true,
+    .nan_and_infinity = true,
+    .endless_dates = true,
+    .impossible_dates = true,
+    .times_beyond_a_day = true,
+    .zone_minutes = true};
+
+const struct db_engine sqlite_engine = {.name = "sqlite",
+    .title = "SQLite",
+    .connect = lite_connect,
+    .close = lite_close,
+    .trigger = &lite_trigger_ops,
+    .read = &lite_read_ops,
+    .write = &lite_write_ops,
+    .dialect = &lite_dialect,
+    .holds = &lite_holds};

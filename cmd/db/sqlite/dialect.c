@@ -1,0 +1,161 @@
+/* How SQL is spelled for SQLite, and the functions that it calls. */
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "db/sqlite/sqlite.h"
+
+void
+lite_name(struct jrn_buf *sql, const char *name)
+{
+	sql_name(sql, &lite_dialect, name);
+}
+
+void
+lite_literal(struct jrn_buf *sql, const char *text)
+{
+	jrn_buf_putc(sql, '\'');
+	for (; *text != '\0'; text++) {
+		if (*text == '\'')
+			jrn_buf_putc(sql, '\'');
+		jrn_buf_putc(sql, *text);
+	}
+	jrn_buf_putc(sql, '\'');
+}
+
+bool
+lite_has_note(const struct jrn_table *table, const char *key)
+{
+	for (uint32_t i = 0; i < table->note_count; i++)
+		if (strcmp(table->notes[i].key, key) == 0)
+			return true;
+	return false;
+}
+
+static bool
+has_column(const struct jrn_table *table, const char *name)
+{
+	for (uint32_t i = 0; i < table->column_count; i++)
+		if (strcasecmp(table->columns[i].name, name) == 0)
+			return true;
+	return false;
+}
+
+const char *
+lite_rowid_name(const struct jrn_table *table)
+{
+	static const char *const names[] = {"_rowid_", "rowid", "oid"};
+
+	if (lite_has_note(table, NOTE_WITHOUT_ROWID))
+		return NULL;
+	for (uint32_t i = 0; i < table->column_count; i++)
+		if (table->columns[i].flags & JRN_COL_SERIAL)
+			return table->columns[i].name;
+	for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+		if (!has_column(table, names[i]))
+			return names[i];
+	return NULL;
+}
+
+/* jrn_same(a, b), for a and b that are equal byte by byte: whether they also
+ * have one storage class, and one sign if they are zeros. */
+static void
+call_same(sqlite3_context *call, int argc, sqlite3_value **argv)
+{
+	const int type = sqlite3_value_type(argv[0]);
+
+	(void)argc;
+	sqlite3_result_int(call,
+	    type == sqlite3_value_type(argv[1]) &&
+		(type != SQLITE_FLOAT ||
+		    !signbit(sqlite3_value_double(argv[0])) ==
+			!signbit(sqlite3_value_double(argv[1]))));
+}
+
+/* jrn_once(): true the first time in each write. */
+static void
+call_once(sqlite3_context *call, int argc, sqlite3_value **argv)
+{
+	struct lite *lite = sqlite3_user_data(call);
+
+	(void)argc;
+	(void)argv;
+	sqlite3_result_int(call, !lite->row_claimed);
+	lite->row_claimed = true;
+}
+
+int
+lite_add_functions(struct lite *lite, struct jrn_error *err)
+{
+	const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
+
+	if (sqlite3_create_function(lite->handle, "jrn_same", 2, flags, NULL,
+		call_same, NULL, NULL) != SQLITE_OK ||
+	    sqlite3_create_function(lite->handle, "jrn_once", 0, flags, lite,
+		call_once, NULL, NULL) != SQLITE_OK)
+		return lite_fail(lite, err);
+	return JRN_OK;
+}
+
+static void
+parameter(struct jrn_buf *sql, const struct jrn_column *column, uint32_t number)
+{
+	(void)column;
+	jrn_buf_printf(sql, "?%u", number);
+}
+
+/* The first test, in the column's own collation, lets an index serve. */
+static void
+same(struct jrn_buf *sql, const struct jrn_column *column, uint32_t number)
+{
+	jrn_buf_putc(sql, '(');
+	if (column->collation[0] != '\0') {
+		lite_name(sql, column->name);
+		jrn_buf_printf(sql, " = ?%u AND ", number);
+	}
+	lite_name(sql, column->name);
+	jrn_buf_printf(sql, " = ?%u COLLATE BINARY AND jrn_same(", number);
+	lite_name(sql, column->name);
+	jrn_buf_printf(sql, ", ?%u))", number);
+}
+
+static void
+row_identity(struct jrn_buf *sql, const struct jrn_table *shape)
+{
+	const char *rowid = lite_rowid_name(shape);
+
+	if (rowid != NULL)
+		lite_name(sql, rowid);
+	else
+		sql_columns(sql, &lite_dialect, shape, shape->key);
+}
+
+static void
+one_row_open(struct jrn_buf *sql, const struct jrn_table *shape)
+{
+	if (lite_rowid_name(shape) == NULL &&
+	    !lite_has_note(shape, NOTE_WITHOUT_ROWID)) {
+		/* Columns have taken all three names of the rowid. */
+		jrn_buf_puts(sql, "(SELECT jrn_once() WHERE ");
+		return;
+	}
+	jrn_buf_putc(sql, '(');
+	row_identity(sql, shape);
+	jrn_buf_puts(sql, ") = (SELECT ");
+	row_identity(sql, shape);
+	jrn_buf_puts(sql, " FROM ");
+	lite_name(sql, shape->name);
+	jrn_buf_puts(sql, " WHERE ");
+}
+
+const struct dialect lite_dialect = {.quote_open = '"',
+    .quote_close = '"',
+    .names_ignore_case = true,
+    .name_type = "TEXT",
+    .text_type = "TEXT",
+    .table_options = "",
+    .parameter = parameter,
+    .same = same,
+    .one_row_open = one_row_open,
+    .one_row_close = " LIMIT 1)",
+    .insert_override = ""};
