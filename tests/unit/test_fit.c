@@ -525,6 +525,11 @@ opaque_types_come_from_their_like(void **state)
 	STAYS(TEXT("10.0.0.1"));
 	between(VARCHAR(0), NAMED(JRN_T_OTHER, "money"));
 	REFUSED(TEXT("1.005"), "another type");
+	from = to;
+	from.flags = JRN_COL_DYNAMIC;
+	REFUSED(FLOAT(1.005), "another type");
+	between(NAMED(JRN_T_ARRAY, "a.mood[]"), NAMED(JRN_T_ARRAY, "b.mood[]"));
+	STAYS(TEXT("{glad}"));
 	between(NAMED(JRN_T_ARRAY, "numeric[]"),
 	    NAMED(JRN_T_ARRAY, "numeric(5,2)[]"));
 	REFUSED(TEXT("{1.005}"), "another type");
