@@ -173,7 +173,7 @@ lint-shell:
 	@shellcheck $(SCRIPTS)
 
 lint-man:
-	@mandoc -Tlint -Wwarning $(MAN_PAGES) </dev/null
+	@$(if $(MAN_PAGES),mandoc -Tlint -Wwarning $(MAN_PAGES),:)
 
 lint-warnings:
 	@$(MAKE) -s B=$(B)/lint WERROR=-Werror \
