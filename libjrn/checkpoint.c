@@ -4,9 +4,8 @@
  * A checkpoint has one spelling: parsing formats the result again and compares.
  */
 #include <inttypes.h>
-#include <zlib.h>
 
-#include "codec.h"
+#include "frame.h"
 
 static const char prefix[] = "checkpoint:V1#";
 static const char digits[] =
@@ -75,7 +74,7 @@ format(const struct jrn_checkpoint *checkpoint, struct cursor extra,
 	put_u64(&bytes, checkpoint->source_hash);
 	jrn_checkpoint_put(&bytes, checkpoint);
 	put_block(&bytes, extra.next, extra.left);
-	store_u32(crc, (uint32_t)crc32_z(0, (Bytef *)bytes.data, bytes.len));
+	store_u32(crc, jrn_crc(bytes.data, bytes.len));
 	jrn_buf_add(&bytes, crc, sizeof crc);
 	jrn_buf_printf(out, "%s%" PRIu64 ".", prefix, checkpoint->seq);
 	put_base64(out, &bytes);
