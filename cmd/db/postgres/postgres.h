@@ -55,6 +55,13 @@ int pg_open(struct pg **pg, const struct pg *like, enum pg_mode mode,
     struct jrn_error *err);
 /* NULL is allowed. */
 void pg_close(struct pg *pg);
+/* Whether the server answers a new connection at all. */
+bool pg_is_alive(const struct pg *pg);
+
+/* Settings: session.c */
+
+/* Pins them on a new connection, and finds its default schema. */
+int pg_set_up_session(struct pg *pg, struct jrn_error *err);
 
 /* The settings that shape the text of values and definitions, up to a NULL
  * name.  Each value is SQL, as in SET name = value, so it also suits the SET
@@ -69,9 +76,6 @@ extern const struct pg_setting pg_value_settings[];
 /* Bounds lock waits until the transaction ends, unless the user already has. */
 extern const char pg_bound_locks_sql[];
 
-/* Whether the server answers a new connection at all. */
-bool pg_is_alive(const struct pg *pg);
-
 /* Statements: query.c.  Parameters are text, or NULL for SQL's null. */
 
 /* Runs statements, with semicolons between them, and drops their rows. */
@@ -79,6 +83,9 @@ int pg_exec(struct pg *pg, const char *sql, struct jrn_error *err);
 /* The same for text that was built, after checking the buffer. */
 int pg_exec_buf(
     struct pg *pg, const struct jrn_buf *sql, struct jrn_error *err);
+/* Runs the SQL that ends some work, and returns that work's result rc, unless
+ * it is this that fails first. */
+int pg_end_with(struct pg *pg, const char *sql, int rc, struct jrn_error *err);
 /* Runs one statement.  Unless `result` is NULL, the caller calls PQclear() on
  * *result, which is NULL after a failure. */
 int pg_query(struct pg *pg, const char *sql, const char *const *params,
@@ -215,6 +222,16 @@ int pg_definitions(struct pg *pg, const char *condition, pg_definition_fn *take,
     void *context, struct jrn_error *err);
 
 /* Snapshots */
+
+struct scan;
+struct snapshot;
+struct table_facts;
+
+/* For read_ops: scan.c */
+int pg_table_facts(struct pg *pg, const struct jrn_table *table,
+    struct table_facts *facts, struct jrn_error *err);
+int pg_scan(struct snapshot *snapshot, const struct scan *scan, db_row_fn *take,
+    void *context, struct jrn_error *err);
 
 /* Makes sure that pg is the journal's source, begins a REPEATABLE READ
  * transaction on it, and fills in the cut with memory from the arena. */

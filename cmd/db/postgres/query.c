@@ -100,6 +100,15 @@ pg_exec_buf(struct pg *pg, const struct jrn_buf *sql, struct jrn_error *err)
 }
 
 int
+pg_end_with(struct pg *pg, const char *sql, int rc, struct jrn_error *err)
+{
+	struct jrn_error later;
+	int ended = pg_exec(pg, sql, rc < 0 ? &later : err);
+
+	return rc < 0 || ended == JRN_OK ? rc : ended;
+}
+
+int
 pg_query(struct pg *pg, const char *sql, const char *const *params,
     size_t count, PGresult **result, struct jrn_error *err)
 {

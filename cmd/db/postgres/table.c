@@ -38,16 +38,9 @@ pg_enter(struct pg *pg, bool *began, struct jrn_error *err)
 int
 pg_leave(struct pg *pg, bool began, int rc, struct jrn_error *err)
 {
-	struct jrn_error later;
-	int left;
-
 	if (began)
-		left = pg_exec(
-		    pg, rc < 0 ? "ROLLBACK" : "COMMIT", rc < 0 ? &later : err);
-	else
-		left = pg_exec(pg, "SET LOCAL search_path TO DEFAULT",
-		    rc < 0 ? &later : err);
-	return rc < 0 || left == JRN_OK ? rc : left;
+		return pg_end_with(pg, rc < 0 ? "ROLLBACK" : "COMMIT", rc, err);
+	return pg_end_with(pg, "SET LOCAL search_path TO DEFAULT", rc, err);
 }
 
 int
@@ -80,7 +73,7 @@ pg_find_table(struct pg *pg, const char *schema, const char *name,
     struct jrn_error *err)
 {
 	static const char sql[] = "SELECT c.oid FROM pg_class c JOIN "
-	                          "pg_namespace n ON n.oid = c.relnamespace "
+				  "pg_namespace n ON n.oid = c.relnamespace "
 				  "WHERE n.nspname = $1 AND c.relname = $2";
 	const char *params[] = {schema[0] ? schema : pg->schema, name};
 	struct jrn_buf oid = {0};
