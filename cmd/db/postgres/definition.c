@@ -150,10 +150,10 @@ read_fill(struct parser *p, const char *array, struct jrn_column *column)
 
 	if (array[0] == '\0')
 		return true;
-	if ((next = allocate(p, strlen(array), 1)) == NULL)
-		return false;
-	memcpy(next, array + 1, strlen(array));
-	if (array[0] != '{' || cut_element(&next, "}", &text) != '}')
+	next = jrn_arena_copy(p->arena, array, strlen(array));
+	p->out_of_memory |= next == NULL;
+	if (next == NULL || *next++ != '{' ||
+	    cut_element(&next, "}", &text) != '}')
 		return false;
 	if (text == NULL)
 		return true;

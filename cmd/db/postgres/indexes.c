@@ -190,7 +190,7 @@ make_index(struct addition *a, struct jrn_error *err)
 	if (a->index->flags & JRN_INDEX_DEFERRABLE &&
 	    !(a->flags & JRN_INDEX_DEFERRABLE))
 		message_warn("table \"%s\": the deferrable key \"%s\" is a "
-		             "plain index on the target, "
+			     "plain index on the target, "
 			     "which could otherwise refuse a passing duplicate",
 		    a->shape->name, a->index->name);
 	return a->flags & JRN_INDEX_CONSTRAINT ? declare_key(a, err) : JRN_OK;
@@ -213,7 +213,7 @@ add_some(struct pg *pg, const struct jrn_table *table,
 			continue;
 		if ((rc = make_index(&a, err)) == JRN_END)
 			message_warn("table \"%s\": the target does not get "
-			             "the index \"%s\": %s",
+				     "the index \"%s\": %s",
 			    shape->name, a.index->name, err->message);
 		jrn_buf_release(&a.method);
 		jrn_buf_release(&a.sql);
