@@ -82,6 +82,20 @@ add_list(struct draft *draft, const struct jrn_value *row,
 	}
 }
 
+/* An engine bounds the depth of an expression, and a plain chain of tests is as
+ * deep as it is long. */
+enum { TESTS_PER_GROUP = 100 };
+
+static const char *
+before_test(uint32_t number)
+{
+	if (number == 0)
+		return "";
+	if (number % TESTS_PER_GROUP != 0)
+		return " AND ";
+	return number == TESTS_PER_GROUP ? " AND (" : ") AND (";
+}
+
 static void
 add_condition(struct draft *draft, const struct row_write *write)
 {
@@ -93,8 +107,7 @@ add_condition(struct draft *draft, const struct row_write *write)
 
 		if (!value_is_given(&write->match[i]))
 			continue;
-		if (tests++ > 0)
-			jrn_buf_puts(draft->sql, " AND ");
+		jrn_buf_puts(draft->sql, before_test(tests++));
 		if (write->match[i].kind == JRN_NULL) {
 			add_name(draft, column);
 			jrn_buf_puts(
@@ -108,6 +121,8 @@ add_condition(struct draft *draft, const struct row_write *write)
 	}
 	if (tests == 0)
 		jrn_buf_puts(draft->sql, "1 = 1");
+	if (tests > TESTS_PER_GROUP)
+		jrn_buf_putc(draft->sql, ')');
 }
 
 static void
