@@ -60,6 +60,15 @@ report_count(struct report *report, const char *key, uint64_t count)
 }
 
 void
+report_sequence(struct report *report, const char *key, uint64_t seq)
+{
+	if (seq != 0)
+		report_count(report, key, seq);
+	else
+		report_text(report, key, NULL);
+}
+
+void
 report_real(struct report *report, const char *key, double number)
 {
 	char text[FLOAT_TEXT];

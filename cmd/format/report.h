@@ -16,6 +16,8 @@ void report_close(struct report *report, char bracket);
 /* NULL gives null. */
 void report_text(struct report *report, const char *key, const char *text);
 void report_count(struct report *report, const char *key, uint64_t count);
+/* 0 gives null. */
+void report_sequence(struct report *report, const char *key, uint64_t seq);
 void report_real(struct report *report, const char *key, double number);
 void report_bool(struct report *report, const char *key, bool truth);
 /* RFC 3339; 0 gives null. */
