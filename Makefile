@@ -71,6 +71,7 @@ SONAME = libjrn.so.$(firstword $(subst ., ,$(VERSION)))
 
 LIBJRN_SOURCES = $(wildcard libjrn/*.c)
 SHARED_SOURCES = $(wildcard cmd/*/*.c $(DRIVERS:%=cmd/db/%/*.c))
+SQL_SOURCES = $(wildcard $(DRIVERS:%=cmd/db/%/sql/*.sql))
 COMMAND_SOURCES = $(wildcard cmd/jrn-*.c)
 SOURCES = $(LIBJRN_SOURCES) $(SHARED_SOURCES) $(COMMAND_SOURCES)
 UNIT_SOURCES = $(wildcard tests/unit/test_*.c)
@@ -92,6 +93,13 @@ $(B)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+# NAME.sql becomes the string NAME_sql.
+$(B)/obj/%.sql.o: %.sql
+	@mkdir -p $(@D)
+	@od -An -v -tx1 $< >$@.hex
+	{ echo 'const char $(*F)_sql[] ='; sed 's/ /\\x/g; s/.*/"&"/' $@.hex; \
+		echo ';'; } | $(CC) $(ALL_CFLAGS) -x c -c -o $@ -
+
 $(B)/obj/libjrn/%.o: ALL_CFLAGS += -fPIC -fno-semantic-interposition
 
 # Rewritten only when a driver or a file comes or goes.
@@ -102,7 +110,7 @@ $(B)/contents: FORCE
 $(call objects,cmd/db/db.c): $(B)/contents
 
 $(B)/libjrn.a: $(call objects,$(LIBJRN_SOURCES)) $(B)/contents
-$(B)/libcmd.a: $(call objects,$(SHARED_SOURCES))
+$(B)/libcmd.a: $(call objects,$(SHARED_SOURCES)) $(SQL_SOURCES:%=$(B)/obj/%.o)
 $(B)/libunit.a: $(call objects,$(UNIT_HELPERS))
 $(B)/lib/libjrn.a: $(B)/obj/libjrn.o
 %.a:

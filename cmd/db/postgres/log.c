@@ -1,0 +1,496 @@
+/* The feed of a capture by log.
+ *
+ * The sink has every transaction whose commit record starts before `reached`,
+ * and no other.  The server is only ever told to let go of what the caller
+ * releases. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/system.h"
+#include "db/postgres/changes.h"
+#include "db/postgres/sender.h"
+#include "db/read.h"
+#include "format/value.h"
+
+enum {
+	SLICE_MS = 1000,
+	ASK_AFTER_MS = 200,
+	MARK_PERIOD_MS = 1000,
+	/* Messages between two looks at the clock. */
+	STRIDE = 512,
+	BEHIND_US = 50000,
+	LEASE_US = 10000000
+};
+
+#define NO_LIMIT UINT64_MAX
+
+/* Every commit up to `time` lies before `lsn`. */
+struct mark {
+	uint64_t lsn;
+	int64_t time;
+	int64_t taken_ms;
+};
+
+struct log {
+	struct feed feed;
+	struct pg_changes changes;
+	struct pg_sender sender;
+	bool follow;
+	uint64_t goal; /* without follow, where the feed ends */
+	struct mark mark;
+	uint64_t reached;
+	uint64_t heard; /* the server has sent all before this */
+	int64_t time;
+	bool in_txn;
+	bool behind;
+	bool holds_begin;  /* the last message is for the next drain */
+	uint32_t messages; /* in this transaction */
+	char xid[INT_TEXT];
+	uint32_t structure; /* the oid of jrn.structure */
+	uint64_t informed;  /* the states before this place have been read */
+	int64_t last_commit;
+	int64_t released; /* as in jrn.capture */
+};
+
+static int
+take_mark(struct log *log, struct jrn_error *err)
+{
+	PGresult *result;
+
+	if (pg_query(log->changes.capture.pg,
+		"SELECT pg_current_wal_flush_lsn() - '0/0', " PG_MICROSECONDS(
+		    "now()"),
+		NULL, 0, &result, err) < 0)
+		return err->code;
+	log->mark = (struct mark){pg_number_at(result, 0),
+	    (int64_t)pg_number_at(result, 1), clock_steady_ms()};
+	PQclear(result);
+	return JRN_OK;
+}
+
+/* Whoever held the slot may have moved it while we waited for it. */
+static int
+start_stream(struct log *log, struct jrn_error *err)
+{
+	const struct pg_capture *capture = &log->changes.capture;
+	struct pg_slot slot;
+
+	pg_sender_stop(&log->sender);
+	log->holds_begin = false;
+	if (pg_slot_covers(capture, log->reached, &slot, err) < 0 ||
+	    pg_sender_start(&log->sender, capture, log->reached, err) < 0 ||
+	    pg_slot_covers(capture, log->reached, &slot, err) < 0)
+		return err->code;
+	log->sender.released = slot.confirmed;
+	return JRN_OK;
+}
+
+/* A refresh can keep the caller away for longer than the server waits. */
+static int
+revive_stream(struct log *log, struct jrn_error *err)
+{
+	return pg_sender_neglected(&log->sender) ? start_stream(log, err)
+						 : JRN_OK;
+}
+
+static int
+begin_feed(
+    struct log *log, const struct jrn_header *journal, struct jrn_error *err)
+{
+	struct pg_capture *capture = &log->changes.capture;
+	struct pg_registration registration;
+	int rc;
+
+	if ((rc = pg_registration_of(capture, journal, &registration, err)) <
+		0 ||
+	    (rc = pg_exec(capture->pg, "SET synchronous_commit = local", err)) <
+		0 ||
+	    (rc = pg_warn_synchronous(capture->pg, err)) < 0 ||
+	    (rc = start_stream(log, err)) < 0 ||
+	    (rc = pg_compare_if_due(capture, err)) < 0 ||
+	    (rc = take_mark(log, err)) < 0 ||
+	    (rc = pg_flush_log(capture->pg, &log->mark.lsn, err)) < 0)
+		return rc;
+	log->goal = log->follow ? NO_LIMIT : log->mark.lsn;
+	log->released = registration.released;
+	if (log->sender.released < log->reached)
+		log->last_commit = journal->start.time;
+	return pg_states_read(&log->changes.relations, capture, 0, err);
+}
+
+int
+pg_log_open(struct db *db, const struct jrn_header *journal, bool follow,
+    struct feed **feed, struct jrn_error *err)
+{
+	struct log *log = calloc(1, sizeof *log);
+
+	if (log == NULL)
+		return jrn_fail_memory(err);
+	log->feed.ops = &postgres_log_ops;
+	log->changes.capture =
+	    pg_capture_of(db, PG_BY_LOG, journal->start.capture_id);
+	log->follow = follow;
+	log->reached = journal->start.pos.low;
+	log->time = journal->start.time;
+	if (begin_feed(log, journal, err) < 0) {
+		pg_log_close(&log->feed);
+		return err->code;
+	}
+	*feed = &log->feed;
+	return JRN_OK;
+}
+
+/* Has the source record what changed unannounced, and reads that. */
+static int
+inform(struct log *log, uint32_t relid, struct jrn_error *err)
+{
+	struct pg_relations *relations = &log->changes.relations;
+	const struct pg_capture *capture = &log->changes.capture;
+
+	if (pg_flush_log(capture->pg, &log->informed, err) < 0 ||
+	    pg_mend_all(capture, PG_MEND_NEEDED, err) < 0 ||
+	    pg_states_read_late(relations, capture, err) < 0)
+		return err->code;
+	if (pg_state_at(pg_relation_find(relations, relid), 0) != NULL)
+		return JRN_OK;
+	return pg_states_read(relations, capture, relid, err);
+}
+
+static int
+take_row(struct log *log, enum jrn_entry_type type, struct jrn_error *err)
+{
+	const struct pgoutput_message *m = &log->sender.message;
+	struct pg_row_change change = {.type = type,
+	    .relid = m->relid,
+	    .place = m->lsn,
+	    .old = m->has_old ? &m->old : NULL,
+	    .new = type != JRN_DL ? &m->new : NULL,
+	    .informed = m->lsn < log->informed};
+	int rc;
+
+	if (m->relid == log->structure)
+		return type == JRN_PT
+		    ? pg_changes_structure(&log->changes, &m->new, err)
+		    : JRN_OK;
+	if ((rc = pg_changes_row(&log->changes, &change, err)) != JRN_END ||
+	    (rc = inform(log, m->relid, err)) < 0)
+		return rc;
+	change.informed = true;
+	return pg_changes_row(&log->changes, &change, err);
+}
+
+/* NULL unless the relation is captured at the message's place. */
+static const struct pg_state *
+live_state(const struct log *log, const struct pg_relation *relation)
+{
+	const struct pg_state *state =
+	    pg_state_at(relation, log->sender.message.lsn);
+
+	return state != NULL && state->event < PG_REMOVED ? state : NULL;
+}
+
+static const struct pg_state *
+truncated_state(const struct log *log, uint32_t i)
+{
+	return live_state(log,
+	    pg_relation_find(&log->changes.relations,
+		pgoutput_truncated(&log->sender.message, i)));
+}
+
+/* The log lists partitions, never their table.  If it lists all of a table's,
+ * the first stands for the table. */
+static int
+truncate_partition(struct log *log, uint32_t at, struct jrn_error *err)
+{
+	const struct pg_relations *relations = &log->changes.relations;
+	const struct pg_state *state = truncated_state(log, at), *other;
+	size_t listed = 0, members = 0;
+	bool is_first = true;
+
+	for (uint32_t i = 0; i < log->sender.message.count; i++)
+		if ((other = truncated_state(log, i)) != NULL &&
+		    other->root == state->root) {
+			listed++;
+			is_first &= i >= at;
+		}
+	for (size_t i = 0; i < relations->count; i++)
+		if ((other = live_state(log, relations->items[i])) != NULL)
+			members += other->root == state->root &&
+			    other->relid != other->root;
+	if (listed == members && !is_first)
+		return JRN_OK;
+	return pg_changes_truncate(
+	    &log->changes, state, listed == members, err);
+}
+
+static int
+take_truncate(struct log *log, struct jrn_error *err)
+{
+	int rc = JRN_OK;
+
+	for (uint32_t i = 0; rc == JRN_OK && i < log->sender.message.count;
+	     i++) {
+		const struct pg_state *state = truncated_state(log, i);
+
+		if (state != NULL && state->relid == state->root)
+			rc = pg_changes_truncate(
+			    &log->changes, state, true, err);
+		else if (state != NULL)
+			rc = truncate_partition(log, i, err);
+	}
+	return rc;
+}
+
+static int
+take_relation(struct log *log, struct jrn_error *err)
+{
+	const struct pgoutput_message *m = &log->sender.message;
+
+	if (strcmp(m->schema, "jrn") != 0 || strcmp(m->name, "structure") != 0)
+		return pg_relation_describe(&log->changes.relations, m, err);
+	log->structure = m->relid;
+	return JRN_OK;
+}
+
+static struct jrn_txn
+txn_of(const struct log *log)
+{
+	return (struct jrn_txn){.id = log->xid,
+	    .user = "",
+	    .time = log->sender.message.time,
+	    .pos = pg_lsn_pos(log->sender.message.lsn),
+	    .resume = ""};
+}
+
+static void
+hear(struct log *log, uint64_t lsn)
+{
+	if (lsn > log->heard)
+		log->sender.received = log->heard = lsn;
+}
+
+static int
+take_begin(struct log *log, uint64_t limit, struct jrn_error *err)
+{
+	const struct pgoutput_message *m = &log->sender.message;
+	struct jrn_txn txn;
+
+	hear(log, m->lsn);
+	if ((log->holds_begin = m->lsn >= limit))
+		return JRN_OK;
+	format_int(log->xid, &(struct jrn_value){.kind = JRN_INT, .i = m->xid});
+	log->in_txn = true;
+	log->messages = 0;
+	log->behind = m->time < m->sent - BEHIND_US;
+	txn = txn_of(log);
+	return sink_begin(log->changes.sink, &txn, err);
+}
+
+static int
+take_commit(struct log *log, struct jrn_error *err)
+{
+	const struct jrn_txn txn = txn_of(log);
+
+	log->in_txn = false;
+	log->time = txn.time;
+	if (txn.time > log->last_commit)
+		log->last_commit = txn.time;
+	hear(log, txn.pos.low);
+	return sink_commit(log->changes.sink, &txn, false, err);
+}
+
+static int
+take_message(struct log *log, uint64_t limit, struct jrn_error *err)
+{
+	const struct pgoutput_message *m = &log->sender.message;
+
+	if (m->kind != PGOUTPUT_KEEPALIVE &&
+	    log->in_txn == (m->kind == PGOUTPUT_BEGIN))
+		return jrn_fail(err, JRN_EDATA,
+		    "%s sent a replication message out of turn",
+		    log->sender.pg->label);
+	switch (m->kind) {
+	case PGOUTPUT_KEEPALIVE:
+		if (!log->in_txn)
+			hear(log, m->lsn);
+		return m->wants_reply ? pg_sender_tell(&log->sender, false, err)
+				      : JRN_OK;
+	case PGOUTPUT_BEGIN:
+		return take_begin(log, limit, err);
+	case PGOUTPUT_COMMIT:
+		return take_commit(log, err);
+	case PGOUTPUT_RELATION:
+		return take_relation(log, err);
+	case PGOUTPUT_INSERT:
+		return take_row(log, JRN_PT, err);
+	case PGOUTPUT_UPDATE:
+		return take_row(log, JRN_UP, err);
+	case PGOUTPUT_DELETE:
+		return take_row(log, JRN_DL, err);
+	case PGOUTPUT_TRUNCATE:
+		return take_truncate(log, err);
+	case PGOUTPUT_OTHER:
+		break;
+	}
+	return JRN_OK;
+}
+
+/* The server sends each message by itself.  While it has a backlog, a reader
+ * that blocks is woken for every one, which slows both down.  JRN_END if
+ * nothing came, which is only waited for if more is owed. */
+static int
+next_message(struct log *log, bool owed, struct jrn_error *err)
+{
+	struct pg_sender *sender = &log->sender;
+	int rc = log->holds_begin ? JRN_OK : pg_sender_next(sender, err);
+
+	if (rc == JRN_END && log->behind) {
+		clock_sleep_ms(1);
+		rc = pg_sender_next(sender, err);
+	}
+	if (rc != JRN_END || !owed)
+		return rc;
+	if ((rc = pg_sender_wait(sender, ASK_AFTER_MS, err)) == JRN_OK)
+		return pg_sender_next(sender, err);
+	if (rc == JRN_END && !log->in_txn &&
+	    pg_sender_tell(sender, true, err) < 0)
+		return err->code;
+	return rc;
+}
+
+static int
+tend_long_transaction(struct log *log, struct jrn_error *err)
+{
+	if (!log->in_txn || ++log->messages % STRIDE != 0)
+		return JRN_OK;
+	log->behind = true;
+	return stop_requested() ? stop_error(err)
+				: pg_sender_keep_alive(&log->sender, err);
+}
+
+static int
+read_slice(struct log *log, uint64_t limit, struct jrn_error *err)
+{
+	const int64_t deadline = clock_steady_ms() + SLICE_MS;
+
+	while (log->in_txn || log->heard < limit) {
+		const bool owed = log->in_txn || limit != NO_LIMIT;
+		int rc = next_message(log, owed, err);
+
+		if (rc == JRN_OK &&
+		    (rc = take_message(log, limit, err)) == JRN_OK)
+			rc = tend_long_transaction(log, err);
+		if (rc < 0 || (rc == JRN_END && !owed))
+			return rc;
+		if (!log->in_txn && clock_steady_ms() >= deadline)
+			return log->heard < limit ? JRN_OK : JRN_END;
+	}
+	return JRN_END;
+}
+
+/* A keepalive has the server's clock even while its position is far behind, so
+ * the time of a position with no commit comes from a mark. */
+static int
+note_reached(struct log *log, uint64_t limit, struct jrn_error *err)
+{
+	const uint64_t lsn = log->heard < limit ? log->heard : limit;
+
+	if (lsn > log->reached)
+		log->reached = lsn;
+	if (log->reached >= log->mark.lsn && log->mark.time > log->time)
+		log->time = log->mark.time;
+	if (!log->follow ||
+	    clock_steady_ms() - log->mark.taken_ms < MARK_PERIOD_MS)
+		return JRN_OK;
+	if (take_mark(log, err) < 0)
+		return err->code;
+	if (log->reached >= log->mark.lsn)
+		log->time = log->mark.time;
+	return JRN_OK;
+}
+
+int
+pg_log_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
+    struct jrn_txn *reached, struct jrn_error *err)
+{
+	struct log *log = (struct log *)feed;
+	struct pg_capture *capture = &log->changes.capture;
+	const uint64_t limit = upto != NULL ? upto->cut.pos.low : log->goal;
+	int rc;
+
+	log->changes.sink = sink;
+	if (revive_stream(log, err) < 0 ||
+	    (log->follow && pg_compare_if_due(capture, err) < 0) ||
+	    (rc = read_slice(log, limit, err)) < 0 ||
+	    note_reached(log, limit, err) < 0)
+		return err->code;
+	/* If the copy finds a table changed, its next try must know how. */
+	if (upto != NULL && rc == JRN_END &&
+	    pg_mend_all(capture, PG_MEND_ROUTINE, err) < 0)
+		return err->code;
+	*reached = (struct jrn_txn){.id = "",
+	    .user = "",
+	    .time = log->time,
+	    .pos = pg_lsn_pos(log->reached),
+	    .resume = ""};
+	return rc;
+}
+
+/* A slot has no time, and a new journal from a time must know what is gone.  A
+ * follower records a time ahead, so as to write seldom. */
+static int
+record_release(struct log *log, struct jrn_error *err)
+{
+	const struct pg_capture *capture = &log->changes.capture;
+	char time[PG_NUMBER_TEXT];
+	const char *params[] = {capture->id, time};
+
+	if (log->last_commit <= log->released)
+		return JRN_OK;
+	log->released = log->last_commit + (log->follow ? LEASE_US : 0);
+	(void)snprintf(time, sizeof time, "%" PRId64, log->released);
+	return pg_query(capture->pg,
+	    "UPDATE jrn.capture SET released = timestamptz 'epoch' + "
+	    "($2 || ' microseconds')::interval WHERE id = $1",
+	    params, 2, NULL, err);
+}
+
+int
+pg_log_confirm(
+    struct feed *feed, const struct jrn_pos *release, struct jrn_error *err)
+{
+	struct log *log = (struct log *)feed;
+
+	if (revive_stream(log, err) < 0)
+		return err->code;
+	if (release->low <= log->sender.released)
+		return pg_sender_keep_alive(&log->sender, err);
+	if (record_release(log, err) < 0)
+		return err->code;
+	log->sender.released = release->low;
+	return pg_sender_tell(&log->sender, false, err);
+}
+
+int
+pg_log_wait(struct feed *feed, int timeout_ms, struct jrn_error *err)
+{
+	struct log *log = (struct log *)feed;
+
+	/* A drain that stopped at a cut may have left messages unread. */
+	if (log->heard > log->reached || log->holds_begin)
+		return JRN_OK;
+	return pg_sender_wait(&log->sender, timeout_ms, err) < 0 ? err->code
+								 : JRN_OK;
+}
+
+void
+pg_log_close(struct feed *feed)
+{
+	struct log *log = (struct log *)feed;
+
+	pg_sender_stop(&log->sender);
+	pg_changes_release(&log->changes);
+	free(log);
+}

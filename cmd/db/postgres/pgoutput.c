@@ -1,0 +1,216 @@
+/* Decoding what a walsender sends.  It works from memory and allocates nothing.
+ * After a read past the end, every read gives zeros, and the message is
+ * refused. */
+#include <string.h>
+
+#include "db/postgres/pgoutput.h"
+
+struct cursor {
+	const uint8_t *next;
+	size_t left;
+	bool failed;
+};
+
+static const uint8_t *
+take(struct cursor *c, uint64_t len)
+{
+	const uint8_t *start = c->next;
+
+	if (c->failed || len > c->left) {
+		c->failed = true;
+		return NULL;
+	}
+	c->next += len;
+	c->left -= len;
+	return start;
+}
+
+static uint64_t
+take_number(struct cursor *c, size_t size)
+{
+	const uint8_t *bytes = take(c, size);
+	uint64_t number = 0;
+
+	for (size_t i = 0; bytes != NULL && i < size; i++)
+		number = number << 8 | bytes[i];
+	return number;
+}
+
+static int64_t
+take_time(struct cursor *c)
+{
+	return (int64_t)(take_number(c, 8) + (uint64_t)PG_EPOCH);
+}
+
+static const char *
+take_string(struct cursor *c)
+{
+	const uint8_t *text =
+	    take(c, strnlen((const char *)c->next, c->left) + 1);
+
+	return text != NULL ? (const char *)text : "";
+}
+
+static uint32_t
+take_count(struct cursor *c)
+{
+	const uint32_t count = (uint32_t)take_number(c, 2);
+
+	c->failed |= count > PG_MAX_FIELDS;
+	return c->failed ? 0 : count;
+}
+
+static void
+take_tuple(struct cursor *c, struct pg_tuple *tuple)
+{
+	tuple->count = take_count(c);
+	for (uint32_t i = 0; i < tuple->count; i++) {
+		struct jrn_value *field = &tuple->fields[i];
+		const uint64_t kind = take_number(c, 1);
+
+		if (kind == 't') {
+			field->kind = JRN_TEXT;
+			field->len = (size_t)take_number(c, 4);
+			field->bytes = (const char *)take(c, field->len);
+		} else {
+			*field = (struct jrn_value){
+			    .kind = kind == 'u' ? JRN_UNCHANGED : JRN_NULL};
+			c->failed |= kind != 'u' && kind != 'n';
+		}
+	}
+}
+
+static void
+take_relation(struct cursor *c, struct pgoutput_message *m)
+{
+	m->kind = PGOUTPUT_RELATION;
+	m->relid = (uint32_t)take_number(c, 4);
+	m->schema = take_string(c);
+	m->name = take_string(c);
+	take(c, 1); /* the kind of replica identity */
+	m->count = take_count(c);
+	for (uint32_t i = 0; i < m->count; i++) {
+		m->columns[i].identifies = (take_number(c, 1) & 1) != 0;
+		m->columns[i].name = take_string(c);
+		m->columns[i].type = (uint32_t)take_number(c, 4);
+		m->columns[i].modifier = (int32_t)take_number(c, 4);
+	}
+}
+
+static void
+take_row(struct cursor *c, struct pgoutput_message *m, enum pgoutput_kind kind)
+{
+	uint64_t tag;
+
+	m->kind = kind;
+	m->relid = (uint32_t)take_number(c, 4);
+	tag = take_number(c, 1);
+	m->has_old = kind != PGOUTPUT_INSERT && (tag == 'K' || tag == 'O');
+	if (m->has_old)
+		take_tuple(c, &m->old);
+	if (kind == PGOUTPUT_DELETE) {
+		c->failed |= !m->has_old;
+		return;
+	}
+	if (m->has_old)
+		tag = take_number(c, 1);
+	c->failed |= tag != 'N';
+	take_tuple(c, &m->new);
+}
+
+static void
+take_begin(struct cursor *c, struct pgoutput_message *m)
+{
+	m->kind = PGOUTPUT_BEGIN;
+	m->lsn = take_number(c, 8);
+	m->time = take_time(c);
+	m->xid = (uint32_t)take_number(c, 4);
+}
+
+static void
+take_commit(struct cursor *c, struct pgoutput_message *m)
+{
+	m->kind = PGOUTPUT_COMMIT;
+	take(c, 1 + 8); /* flags, and what the begin gave */
+	m->lsn = take_number(c, 8);
+	m->time = take_time(c);
+}
+
+static void
+take_truncate(struct cursor *c, struct pgoutput_message *m)
+{
+	m->kind = PGOUTPUT_TRUNCATE;
+	m->count = (uint32_t)take_number(c, 4);
+	take(c, 1); /* CASCADE and RESTART IDENTITY */
+	m->truncated = take(c, (uint64_t)m->count * 4);
+}
+
+static void
+take_output(struct cursor *c, struct pgoutput_message *m)
+{
+	switch (take_number(c, 1)) {
+	case 'B':
+		take_begin(c, m);
+		break;
+	case 'C':
+		take_commit(c, m);
+		break;
+	case 'R':
+		take_relation(c, m);
+		break;
+	case 'I':
+		take_row(c, m, PGOUTPUT_INSERT);
+		break;
+	case 'U':
+		take_row(c, m, PGOUTPUT_UPDATE);
+		break;
+	case 'D':
+		take_row(c, m, PGOUTPUT_DELETE);
+		break;
+	case 'T':
+		take_truncate(c, m);
+		break;
+	case 'O':
+	case 'Y':
+		m->kind = PGOUTPUT_OTHER;
+		take(c, c->left);
+		break;
+	default:
+		c->failed = true;
+	}
+}
+
+int
+pgoutput_decode(struct pgoutput_message *message, const void *bytes, size_t len,
+    struct jrn_error *err)
+{
+	struct cursor c = {.next = bytes, .left = len};
+	const uint64_t tag = take_number(&c, 1);
+
+	message->lsn = take_number(&c, 8);
+	if (tag == 'w') {
+		take(&c, 8); /* the same position again */
+		message->sent = take_time(&c);
+		take_output(&c, message);
+	} else {
+		c.failed |= tag != 'k';
+		message->kind = PGOUTPUT_KEEPALIVE;
+		message->sent = take_time(&c);
+		message->wants_reply = take_number(&c, 1) != 0;
+	}
+	if (c.failed || c.left > 0)
+		return jrn_fail(err, JRN_EDATA,
+		    "cannot read a replication message of %zu bytes, at byte "
+		    "%zu",
+		    len, len - c.left);
+	return JRN_OK;
+}
+
+uint32_t
+pgoutput_truncated(const struct pgoutput_message *message, uint32_t i)
+{
+	struct cursor c = {
+	    .next = message->truncated + (size_t)i * 4, .left = 4};
+
+	return (uint32_t)take_number(&c, 4);
+}
