@@ -15,8 +15,6 @@
 #define CONNECT_SECONDS 10
 #define POLL_MS 200
 #define OLDEST_VERSION 130000
-#define TEXT_OF(number) #number
-#define NUMBER_TEXT(number) TEXT_OF(number)
 
 /* NULL when the option is unset or empty. */
 static const char *
@@ -212,16 +210,6 @@ make_connection(struct pg *pg, struct jrn_error *err)
 	    err, "Use release %d or later.", OLDEST_VERSION / 10000);
 }
 
-bool
-pg_is_alive(const struct pg *pg)
-{
-	const char *const keywords[] = {"dbname", "connect_timeout", NULL};
-	const char *const values[] = {
-	    pg->url, NUMBER_TEXT(CONNECT_SECONDS), NULL};
-
-	return PQpingParams(keywords, values, 1) != PQPING_NO_RESPONSE;
-}
-
 static int
 open_session(struct pg **out, const char *url, enum db_role role,
     enum pg_mode mode, struct jrn_error *err)
@@ -264,6 +252,7 @@ pg_close(struct pg *pg)
 	free(pg->url);
 	free(pg->label);
 	free(pg->schema);
+	jrn_buf_release(&pg->backend);
 	free(pg);
 }
 

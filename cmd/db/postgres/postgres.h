@@ -25,6 +25,7 @@ struct pg {
 	char *url;        /* may hold a password */
 	char *label;
 	char *schema;
+	struct jrn_buf backend; /* the server's process, for pg_is_alive() */
 	struct pg_queue *queue; /* a target's queued writes; otherwise NULL */
 };
 
@@ -55,13 +56,13 @@ int pg_open(struct pg **pg, const struct pg *like, enum pg_mode mode,
     struct jrn_error *err);
 /* NULL is allowed. */
 void pg_close(struct pg *pg);
-/* Whether the server answers a new connection at all. */
-bool pg_is_alive(const struct pg *pg);
-
 /* Settings: session.c */
 
 /* Pins them on a new connection, and finds its default schema. */
 int pg_set_up_session(struct pg *pg, struct jrn_error *err);
+
+/* Asks, on a new connection, whether a silent one may yet give its answer. */
+bool pg_is_alive(const struct pg *pg);
 
 /* The settings that shape the text of values and definitions, up to a NULL
  * name.  Each value is SQL, as in SET name = value, so it also suits the SET

@@ -46,6 +46,10 @@ static const char target_sql[] = BOUND_LOCKS(
 	     "SELECT set_config('synchronous_commit', 'local', false) "
 	     "WHERE current_setting('synchronous_commit') = 'off'";
 
+static const char backend_sql[] =
+    "SELECT ARRAY[pg_catalog.pg_backend_pid()::pg_catalog.text, "
+    "pg_catalog.pg_postmaster_start_time()::pg_catalog.text]";
+
 static int
 find_default_schema(struct pg *pg, struct jrn_error *err)
 {
@@ -108,5 +112,42 @@ pg_set_up_session(struct pg *pg, struct jrn_error *err)
 
 	if (rc == JRN_OK && pg->role != DB_SOURCE)
 		rc = set_up_target(pg, err);
-	return rc < 0 ? rc : find_default_schema(pg, err);
+	if (rc < 0 || (rc = find_default_schema(pg, err)) < 0)
+		return rc;
+	return pg_query_text(pg, backend_sql, NULL, 0, &pg->backend, err);
+}
+
+/* An address may lead to several servers, and another knows nothing of ours. */
+static bool
+backend_is_lost(const struct pg *pg)
+{
+	static const char sql[] =
+	    "SELECT pg_postmaster_start_time() = ($1::text[])[2]::timestamptz "
+	    "AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = "
+	    "($1::text[])[1]::int "
+	    "AND coalesce(wait_event, '') NOT IN ('ClientRead', "
+	    "'ClientWrite'))";
+	const char *params[] = {pg->backend.data};
+	struct jrn_error ignored;
+	struct pg *probe;
+	bool lost = false;
+
+	if (pg_open(&probe, pg, PG_PLAIN, &ignored) < 0)
+		return false;
+	jrn_buf_reset(&probe->backend);
+	(void)pg_query_bool(probe, sql, params, 1, &lost, &ignored);
+	pg_close(probe);
+	return lost;
+}
+
+/* One that is being set up, or is itself a probe, runs nothing slow. */
+bool
+pg_is_alive(const struct pg *pg)
+{
+	const char *const keywords[] = {"connect_timeout", "dbname", NULL};
+	const char *const values[] = {"10", pg->url, NULL};
+
+	return pg->backend.len > 0 &&
+	    PQpingParams(keywords, values, 1) != PQPING_NO_RESPONSE &&
+	    !backend_is_lost(pg);
 }

@@ -5,7 +5,8 @@
  * in the usual way; a server that ignores even that loses the connection.
  *
  * A long silence may be a long statement.  Keepalives find a host that is gone,
- * and a second connection finds a server or a proxy that has frozen. */
+ * and a second connection finds a frozen server, or one that is waiting for us
+ * while we wait for it. */
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -85,8 +86,9 @@ wait_for_server(struct pg *pg, short events, struct jrn_error *err)
 			return rc;
 		if (clock_steady_ms() - heard < PROBE_AFTER_MS)
 			continue;
+		/* The answer may have left just before we asked. */
 		if (!pg_is_alive(pg) &&
-		    poll_once(pg, events, 0, err) != JRN_OK) {
+		    poll_once(pg, events, HANG_UP_AFTER_MS, err) != JRN_OK) {
 			hang_up(pg);
 			return jrn_fail(err, JRN_EAGAIN,
 			    "%s: the server has stopped answering", pg->label);
