@@ -11,6 +11,14 @@
 # Within one engine these must be identical.  Across engines, each value is
 # first made canonical for its class, so that 1.50 is 1.5 and true is 1.
 
+# MariaDB and MySQL write values alike, so they count as one engine.
+is_same_engine() {
+	local a b
+
+	a=$(engine_of "$1") && b=$(engine_of "$2") || return
+	[[ ${a/mysql8/mariadb} == "${b/mysql8/mariadb}" ]]
+}
+
 # assert_same_lines WHAT FILE FILE
 assert_same_lines() {
 	LC_ALL=C sort -o "$2" "$2" && LC_ALL=C sort -o "$3" "$3" || return
@@ -28,8 +36,8 @@ common_tables() {
 
 	on_db tables "$1" >"$a" && on_db tables "$2" >"$b" || return
 	[[ -s $a || -s $b ]] || fail "neither database has a table" || return
-	if [[ $1 == sqlite:* ]]; then cat "$b"; else cat "$a"; fi
-	if [[ $(engine_of "$1") != "$(engine_of "$2")" ]]; then
+	if [[ $1 == postgres* ]]; then cat "$a"; else cat "$b"; fi
+	if ! is_same_engine "$1" "$2"; then
 		sed -i 's/\./_/g' "$a" "$b"
 	fi
 	assert_same_lines "the tables" "$a" "$b"
@@ -62,7 +70,8 @@ canonical_value() {
 	*) value="$text::$class" ;;
 	esac
 	if [[ $class == date || $class == time* ]]; then
-		value="CASE WHEN $1 ~ '\\.\\d{6}0*[1-9]|\\d{5}-' THEN $text
+		value="CASE WHEN $1 ~ '\\.\\d{6}0*[1-9]|\\d{5}-|:0000-|-00( |-|$)'
+			THEN $text
 			ELSE ($value)::text END"
 	fi
 	echo "CASE WHEN $1 ~ '^(blob|text with NUL):' THEN $1
@@ -74,7 +83,8 @@ make_canonical() {
 	local class other columns=() values=()
 
 	while read -r class _ && read -r other _ <&5; do
-		[[ $class != any ]] || class=$other
+		[[ $class != any && $other != bool && $other != jsonb ]] ||
+			class=$other
 		values+=("$(canonical_value "c${#columns[@]}" "$class")")
 		columns+=("c${#columns[@]} text")
 	done <"$TEST_STATE/columns.1" 5<"$TEST_STATE/columns.2"
@@ -93,7 +103,7 @@ assert_same_table_rows() {
 
 	assert_same_columns "$@" || return
 	on_db rows "$1" "$3" >"$a" && on_db rows "$2" "$3" >"$b" || return
-	if [[ $(engine_of "$1") != "$(engine_of "$2")" ]]; then
+	if ! is_same_engine "$1" "$2"; then
 		make_canonical "$a" && make_canonical "$b" || return
 	fi
 	assert_same_lines \

@@ -37,6 +37,19 @@
 #                                new_db then makes its databases
 #   stop_postgres, crash_postgres, start_postgres [SETTING=VALUE...]
 #                                act on that server, which keeps its port
+# MariaDB and MySQL 8 (mysql.bash).  The engines are mariadb, with mariadb://
+# URLs, and mysql8, with mysql://, which is in $ENGINES only if $MYSQL8_PREFIX
+# names an installation.  The superuser is root, with no password; url_as works.
+# The binlog is log.NNNNNN, in ROW format with FULL metadata; mysql8 has GTIDs.
+#   need_engine ENGINE...        skips the test unless all are in $ENGINES
+#   private_mysql ENGINE [SETTING=VALUE...]
+#                                as private_postgres; its files, and "socket",
+#                                are in $SERVERS/ENGINE-private
+#   stop_mysql ENGINE, crash_mysql ENGINE, start_mysql ENGINE [SETTING=VALUE...]
+#
+# tests/run runs a file that has a line such as "# engines: mariadb mysql8" once
+# for each, with $ENGINE set, and skips its tests for an engine that is missing.
+# By hand: ENGINE=mysql8 bats FILE.  The default is the first.
 #
 # To add an engine, name it in ENGINES, give it a scheme in engine_of, and write
 # ENGINE.bash with the functions that sqlite.bash has.
@@ -66,6 +79,17 @@ common_setup() {
 	export TZ=UTC
 	cd "$BATS_TEST_TMPDIR" || return
 	start_deadline
+	ENGINE=${ENGINE:-$(engines_of_file "$BATS_TEST_FILENAME" | head -1)}
+	need_engine ${ENGINE:+"$ENGINE"}
+}
+
+need_engine() {
+	local engine
+
+	for engine; do
+		[[ " ${ENGINES[*]} " == *" $engine "* ]] ||
+			skip "$engine is not installed: set MYSQL8_PREFIX"
+	done
 }
 
 common_teardown() {
@@ -92,6 +116,8 @@ engine_of() {
 	case $1 in
 	postgres://* | postgresql://*) echo postgres ;;
 	sqlite:*) echo sqlite ;;
+	mariadb://*) echo mariadb ;;
+	mysql://*) echo mysql8 ;;
 	*) fail "no engine has the URL \"$1\"" ;;
 	esac
 }

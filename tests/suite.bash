@@ -3,11 +3,11 @@
 
 ROOT=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
-ENGINES=(postgres sqlite)
+ENGINES=(postgres sqlite mariadb ${MYSQL8_PREFIX:+mysql8})
 # No command of ours exits with 97, so no test expects it.
 SANITIZER_OPTIONS=exitcode=97:halt_on_error=1
 
-for engine in "${ENGINES[@]}"; do
+for engine in postgres sqlite mysql; do
 	# shellcheck source=/dev/null
 	source "$ROOT/tests/$engine.bash"
 done
@@ -37,6 +37,11 @@ end_suite() {
 		"${engine}_end_suite"
 	done
 	rm -rf "$SERVERS"
+}
+
+# The engines that a Bats file is run for, one a line.
+engines_of_file() {
+	[[ $1 != *.bats ]] || sed -n 's/^# engines: //p' "$1" | tr ' ' '\n'
 }
 
 # Ends the suite even when its process is killed outright.
