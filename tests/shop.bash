@@ -1,0 +1,86 @@
+# A small shop, for tests of what every engine must do alike: `load shop`.
+#
+#   open_shop SOURCE TARGET  sets $SRC, $TGT and $CAPTURE, and fills the source.
+#                            SOURCE is an engine, or ENGINE-trigger
+#   start_shop               --init, then the load, into the journal "shop"
+#   capture, apply, load_shop [OPTION...]
+#   level                    captures, applies, and compares
+#   seq_of TYPE [JQ]         the sequence of the first such entry
+#   on_each_target FUNCTION  calls it in a new shop for each engine as target
+#   on_each_source FUNCTION  likewise, for each engine and method as source
+#   fill URL TABLE FIRST LAST   adds the rows (N, 'vN')
+
+SHOP_TARGETS=(postgres sqlite)
+SHOP_SOURCES=(postgres postgres-trigger sqlite-trigger)
+
+open_shop() {
+	SHOP_COUNT=$((${SHOP_COUNT-0} + 1))
+	mkdir "$BATS_TEST_TMPDIR/$SHOP_COUNT"
+	cd "$BATS_TEST_TMPDIR/$SHOP_COUNT" || return
+	echo "# shop: $1 to $2"
+	CAPTURE=jrn-capture
+	[[ $1 != *-trigger ]] || CAPTURE=jrn-trigger-pull
+	SRC=$(new_db "${1%-trigger}" "source$SHOP_COUNT")
+	TGT=$(new_db "$2" "target$SHOP_COUNT")
+	[[ $1 != sqlite* ]] || sql "$SRC" 'PRAGMA journal_mode = WAL' >/dev/null
+	sql "$SRC" <<-'EOF'
+		CREATE TABLE item (id integer PRIMARY KEY, name varchar(40), stock integer);
+		CREATE TABLE sale (item integer, note varchar(40));
+		INSERT INTO item VALUES (1, 'pen', 10), (2, 'ink', 5), (3, 'pad', 0);
+		INSERT INTO sale VALUES (1, 'first'), (1, 'first'), (2, NULL);
+	EOF
+}
+
+capture() {
+	"$CAPTURE" -s "$SRC" -j shop "$@"
+}
+
+load_shop() {
+	jrn-load -s "$SRC" -j shop -t "$TGT" "$@"
+}
+
+apply() {
+	jrn-apply -j shop -t "$TGT" "$@"
+}
+
+start_shop() {
+	capture --init "$@"
+	load_shop
+}
+
+level() {
+	capture
+	apply "$@"
+	assert_same_rows "$SRC" "$TGT"
+}
+
+seq_of() {
+	jrn-dump shop --format json |
+		jq -es "map(select(.type == \"$1\") | select(${2-true}))[0].seq"
+}
+
+on_each_target() {
+	local engine
+
+	for engine in "${SHOP_TARGETS[@]}"; do
+		open_shop postgres "$engine"
+		"$@"
+	done
+}
+
+on_each_source() {
+	local source
+
+	for source in "${SHOP_SOURCES[@]}"; do
+		open_shop "$source" postgres
+		"$@"
+	done
+}
+
+fill() {
+	seq "$3" "$4" | awk -v table="$2" '
+		BEGIN { print "BEGIN;" }
+		{ printf "%s(%d, \047v%d\047)", (NR - 1) % 500 ? "," : \
+			(NR > 1 ? ";\n" : "") "INSERT INTO " table " VALUES ", $1, $1 }
+		END { print ";\nCOMMIT;" }' | sql "$1"
+}
