@@ -29,7 +29,7 @@ in_shop() {
 	local sql
 	sql=$(cat)
 	printf '$ sqlite3 shop.db <<EOF\n%s\nEOF\n' "$sql"
-	sqlite3 -init /dev/null -bail shop.db <<<"$sql"
+	sqlite3 -init /dev/null -bail shop.db <<<"$sql" >/dev/null
 }
 
 rows_of() {
@@ -39,6 +39,7 @@ rows_of() {
 
 explain 'A small shop.'
 in_shop <<'SQL'
+PRAGMA journal_mode = WAL;
 CREATE TABLE articles (id INTEGER PRIMARY KEY, name TEXT, cents INT, stock INT);
 CREATE TABLE orders (id INTEGER PRIMARY KEY, article INT, quantity INT);
 INSERT INTO articles VALUES (1, 'pen', 150, 40), (2, 'ink', 725, 12);
