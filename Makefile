@@ -3,7 +3,7 @@
 # make demo             the main job, on SQLite
 # make test             every test; TESTS=tests/load.bats picks some
 # make test-sanitize    the same, under ASan and UBSan
-# make torture          the long run of crashes
+# make torture          the long run of crashes; KILLS=1000 SEED=1
 # make lint, format     C_FILES='cmd/db/*.c' picks some
 # make install, uninstall, clean
 
@@ -29,7 +29,7 @@ all:
 
 # The linters are large, and the demo is a first look.
 deps:
-	@bash tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) \
+	@bash .ci/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) \
 		$(if $(subst demo,,$(or $(AFTER_DEPS),all)),$(LINT_PACKAGES))
 
 .PHONY: all deps
@@ -157,15 +157,18 @@ test: all $(TESTS)
 test-sanitize:
 	@$(MAKE) B=$(B)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' test
 
+KILLS = 1000
+
 torture: all
-	@$(WITH_BUILD) tests/torture/run
+	@$(WITH_BUILD) KILLS=$(KILLS) TEST_TIMEOUT=3600 FILE_TIMEOUT=14400 \
+		bash tests/run $(wildcard tests/torture*.bats)
 
 # Checking
 
 C_FILES = $(shell find libjrn cmd tests examples -name '*.[ch]')
 LINTED = $(wildcard $(C_FILES))
 LINTED_SOURCES = $(filter $(SOURCES),$(LINTED))
-SCRIPTS = $(shell find .ci tools tests examples -type f \( -name '*.bash' -o \
+SCRIPTS = $(shell find .ci tests examples -type f \( -name '*.bash' -o \
 	-name '*.bats' -o -name '*.sh' -o ! -name '*.*' \
 	-exec grep -q '^.!.*sh$$' {} \; \) -print)
 LINTS = lint-format lint-shell lint-man lint-warnings lint-cppcheck lint-tidy

@@ -1,0 +1,243 @@
+# Kills capture, load and apply at $KILLS moments drawn from $SEED, and crashes
+# the servers, while a bank moves money: `load shop`, then `load torture`.
+#
+#   torture SOURCE TARGET [APPLY_OPTION...]     as for open_shop
+#
+# Every transaction adds one amount to an account, a teller, a branch and the
+# history, so in each state that the source had, the four sums are equal.
+
+KILLS=${KILLS:-24}
+SEED=${SEED:-1}
+KILLS_A_ROUND=100
+
+is_postgres() {
+	[[ $(engine_of "$1") == postgres ]]
+}
+
+family_of() {
+	case $1 in
+	mariadb* | mysql8*) echo mysql ;;
+	*) echo "${1%-trigger}" ;;
+	esac
+}
+
+open_bank() {
+	local engine model
+
+	for engine in $(printf '%s\n' "${1%-trigger}" "$2" | sort -u); do
+		case $engine in
+		sqlite) ;;
+		postgres) private_postgres ;;
+		*) private_mysql "$engine" ;;
+		esac
+	done
+	open_shop "$1" "$2"
+	if is_postgres "$SRC"; then
+		pgbench --quiet --initialize "$SRC" 2>/dev/null
+		return
+	fi
+	model=$(new_db postgres bank)
+	pgbench --quiet --initialize "$model" 2>/dev/null
+	jrn-load -s "$model" -t "$SRC" -n bank
+}
+
+# What pgbench does, for the engines that it does not speak to.
+transfers() {
+	awk -v seed="$RANDOM" 'BEGIN {
+		srand(seed)
+		for (i = 0; i < 20; i++) {
+			a = int(rand() * 100000) + 1; t = a % 10 + 1; d = a % 999 - 499
+			print "BEGIN;"
+			print "UPDATE pgbench_accounts SET abalance = abalance + " d " WHERE aid = " a ";"
+			print "UPDATE pgbench_tellers SET tbalance = tbalance + " d " WHERE tid = " t ";"
+			print "UPDATE pgbench_branches SET bbalance = bbalance + " d ";"
+			print "INSERT INTO pgbench_history (tid, bid, aid, delta) VALUES (" t ", 1, " a ", " d ");"
+			print "COMMIT;"
+		}
+	}'
+}
+
+# These loops outlive crashes of the server, and end when the file "go" is gone.
+run_bank() {
+	while [[ -e go ]]; do
+		if is_postgres "$SRC"; then
+			pgbench --no-vacuum --client 4 --rate 200 --time 1 "$SRC"
+		else
+			transfers | sql "$SRC"
+		fi || true
+		sleep 0.05
+	done &>/dev/null
+}
+
+audit() {
+	sql "$TGT" 'SELECT a = t AND t = b AND b = h FROM
+		(SELECT sum(abalance) a FROM pgbench_accounts) a,
+		(SELECT sum(tbalance) t FROM pgbench_tellers) t,
+		(SELECT sum(bbalance) b FROM pgbench_branches) b,
+		(SELECT coalesce(sum(delta), 0) h FROM pgbench_history) h'
+}
+
+run_auditor() {
+	while [[ -e audit ]]; do
+		audit >>audits 2>/dev/null || true
+		sleep 0.1
+	done
+}
+
+nap() {
+	local ms=$((RANDOM % $1))
+
+	sleep "$((ms / 1000)).$(printf %03d $((ms % 1000)))"
+}
+
+# Kills the process unless it has ended, and checks how it did.  A command may
+# fail only by the crash of a server, or of the other end of its pipe.
+strike() {
+	kill -KILL "$1" 2>/dev/null || true
+	status=0
+	wait "$1" 2>/dev/null || status=$?
+	case $status in
+	137) STRUCK=$((STRUCK + 1)) ;;
+	0 | 75 | "${2-0}") ;;
+	*) fail "exit status $status" "$(tail -20 log)" ;;
+	esac
+}
+
+crash_a_server() {
+	local urls=("$SRC" "$TGT") family
+
+	family=$(family_of "$(engine_of "${urls[RANDOM % 2]}")")
+	[[ $family != sqlite ]] || return 0
+	"crash_$family"
+	"start_$family"
+	CRASHES=$((CRASHES + 1))
+}
+
+start_capture() {
+	local follow=('' -f)
+
+	# shellcheck disable=SC2086 # no word, or one
+	"$CAPTURE" -s "$SRC" -j shop -o receiver_size=256k ${follow[RANDOM % 2]} \
+		2>>log 3>&- &
+	CAPTURER=$!
+}
+
+start_apply() {
+	local follow=('' -f)
+
+	# shellcheck disable=SC2086 # no word, or one
+	jrn-apply -j shop -t "$TGT" "${APPLY_OPTIONS[@]}" ${follow[RANDOM % 2]} \
+		2>>log 3>&- &
+	APPLIER=$!
+}
+
+# One attempt, killed within $1 ms.  Sets $status to 0 if it finished.
+try_load() {
+	local from=() sender loader
+
+	if ((RANDOM % 2)); then
+		jrn-load -s "$SRC" -j shop -t "$TGT" 2>>log 3>&- &
+		loader=$!
+		nap "$1"
+		((RANDOM % 8)) || crash_a_server
+		strike "$loader"
+		return
+	fi
+	if jrn-checkpoint -t "$TGT" --format json 2>/dev/null >task &&
+		[[ $(jq -r .state task) == loading ]]; then
+		from=(--from "$(jq -r .checkpoint task)")
+	fi
+	rm -f pipe
+	mkfifo pipe
+	jrn-apply -t "$TGT" - <pipe 2>>log 3>&- &
+	loader=$!
+	jrn-load -s "$SRC" -j shop "${from[@]}" >pipe 2>>log 3>&- &
+	sender=$!
+	nap "$1"
+	strike "$sender"
+	strike "$loader" 1
+	# The sender may have died before it opened the pipe.
+	[[ $status != 0 ]] || [[ $(jrn-checkpoint -t "$TGT" --format json |
+		jq -r .state) == running ]]
+}
+
+# A killed process holds its locks and slots until the server notices.
+when_free() {
+	local deadline=$((SECONDS + 60))
+
+	while ((SECONDS < deadline)); do
+		status=0
+		"$@" 2>>log || status=$?
+		((status == 75)) || break
+	done
+	((status == 0)) || fail "$*: exit status $status" "$(tail -20 log)"
+}
+
+catch_up() {
+	when_free capture
+	when_free apply "${APPLY_OPTIONS[@]}"
+}
+
+load_round() {
+	local patience=400 loaded=1
+
+	while ((loaded != 0)); do
+		start_capture
+		try_load "$patience"
+		loaded=$status
+		strike "$CAPTURER"
+		patience=$((patience * 3 / 2))
+	done
+	start_apply
+	nap 200
+	strike "$APPLIER"
+	catch_up
+}
+
+steady_round() {
+	local goal=$1 turn=0 auditor
+
+	touch audit
+	background run_auditor
+	auditor=$BG_PID
+	while ((turn < 6 || STRUCK < goal)); do
+		start_capture
+		start_apply
+		nap 300
+		((turn++ % 20 != 3)) || crash_a_server
+		strike "$CAPTURER"
+		nap 100
+		strike "$APPLIER"
+	done
+	catch_up
+	rm audit
+	finish "$auditor"
+}
+
+torture() {
+	local bank goal
+
+	APPLY_OPTIONS=("${@:3}") STRUCK=0 CRASHES=0
+	open_bank "$1" "$2"
+	RANDOM=$SEED
+	touch go
+	background run_bank
+	bank=$BG_PID
+	capture --init 2>>log
+	while ((STRUCK < KILLS)); do
+		goal=$((STRUCK + KILLS_A_ROUND))
+		load_round
+		steady_round $((goal < KILLS ? goal : KILLS))
+	done
+	rm go
+	finish "$bank"
+	catch_up
+	audit >>audits
+	echo "# $1 to $2: $STRUCK kills, $CRASHES crashes, $(wc -l <audits) audits," \
+		"$(sql "$SRC" 'SELECT count(*) FROM pgbench_history') transactions" >&3
+	if grep -qvx '[t1]' audits; then
+		fail "a reader saw part of a transaction"
+	fi
+	jrn-dump shop --check
+	assert_same_rows "$SRC" "$TGT"
+}
