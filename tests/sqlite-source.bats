@@ -189,6 +189,22 @@ last_row() {
 	catch_up
 }
 
+@test "a REPLACE that cascades to the row being updated leads to a refresh" {
+	start <<-'EOF'
+		CREATE TABLE gone (id INTEGER PRIMARY KEY, name UNIQUE,
+		  up REFERENCES gone ON DELETE CASCADE);
+		CREATE TABLE cut (id INTEGER PRIMARY KEY, name UNIQUE,
+		  up REFERENCES cut ON DELETE SET NULL);
+		INSERT INTO gone VALUES (1, 'a', NULL), (2, 'b', 1);
+		INSERT INTO cut SELECT * FROM gone;
+	EOF
+	sql "$SRC" "PRAGMA foreign_keys = ON;
+		UPDATE OR REPLACE gone SET name = 'a' WHERE id = 2;
+		PRAGMA recursive_triggers = ON;
+		UPDATE OR REPLACE cut SET name = 'a', up = NULL WHERE id = 2"
+	catch_up
+}
+
 @test "a table of 2,000 columns with no key is captured" {
 	start <<<"CREATE TABLE wide (c1 UNIQUE, $(seq -f c%g -s , 2 2000));
 		INSERT INTO wide VALUES ($(seq -s , 2000))"

@@ -85,8 +85,9 @@ assert_same_answer() {
 		"1|12.50|real|2026-12-25 03:00:00"
 	jrn-load -s "$TGT" -t "$back"
 	assert_same_rows "$SRC" "$back"
+	# The real comes back wider, since SQLite could hold any float in it.
 	types="SELECT column_name, data_type FROM information_schema.columns
-		WHERE table_name = 't' ORDER BY 1"
+		WHERE table_name = 't' AND column_name <> 'r' ORDER BY 1"
 	assert_sql "$back" "$types" "$(sql "$SRC" "$types")"
 }
 

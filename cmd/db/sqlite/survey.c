@@ -159,7 +159,7 @@ read_entries(struct surveyor *surveyor, struct jrn_error *err)
 		 NULL, take_entry, surveyor, err)) < 0 ||
 	    (rc = lite_each(lite,
 		 "SELECT CAST(substr(name, 5) AS INTEGER), "
-	         "tbl_name, " AFTER_SEAL " FROM sqlite_schema "
+		 "tbl_name, " AFTER_SEAL " FROM sqlite_schema "
 		 "WHERE type = 'trigger' AND name GLOB 'jrn_[0-9]*'",
 		 NULL, take_our_trigger, surveyor, err)) < 0)
 		return rc;

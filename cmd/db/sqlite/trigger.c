@@ -14,7 +14,8 @@
  *     so that none outlives a VACUUM.
  *
  * A temporary trigger or a cascade can change a row again before our AFTER
- * trigger has logged it.  The trigger sees that, and leaves a doubt. */
+ * trigger has logged it, and what a REPLACE removes can cascade to the very row
+ * being updated.  The triggers see both, and leave a doubt. */
 #include <inttypes.h>
 
 #include "db/sqlite/conflict.h"
@@ -94,6 +95,30 @@ open_trigger(const struct maker *maker, const char *name, const char *event)
 }
 
 static void
+open_doubt(const struct maker *maker)
+{
+	jrn_buf_printf(maker->sql,
+	    "  INSERT INTO dd_journal (tab, op, at) SELECT %" PRIu64
+	    ", 'doubt', " NOW "\n    WHERE ",
+	    maker->id);
+}
+
+/* That an update of OLD has removed a row, and has not finished. */
+static void
+old_is_replacing(const struct maker *maker)
+{
+	jrn_buf_printf(maker->sql,
+	    "EXISTS (SELECT 1 FROM jrn_conflict WHERE tab = %" PRIu64
+	    " AND at = " NOW " AND writer = ",
+	    maker->id);
+	identity_column(maker->sql, maker->table, "OLD", 0);
+	jrn_buf_puts(maker->sql, " AND NOT ");
+	open_exists(maker);
+	identity_test(maker->sql, maker->table, NULL);
+	jrn_buf_puts(maker->sql, "))");
+}
+
+static void
 is_in_the_way(const struct maker *maker, uint32_t way)
 {
 	conflict_test(maker->sql, maker->table, way);
@@ -169,9 +194,19 @@ before_trigger(const struct maker *maker, const char *name, const char *event)
 		is_in_the_way(maker, way);
 		jrn_buf_putc(sql, ')');
 	}
+	if (maker->is_update && ways > 0) {
+		jrn_buf_puts(sql, "\n  OR ");
+		old_is_replacing(maker);
+		jrn_buf_puts(sql, "\nBEGIN\n");
+		open_doubt(maker);
+		old_is_replacing(maker);
+		jrn_buf_puts(sql, ";\n");
+	} else {
+		jrn_buf_puts(sql, "\nBEGIN\n");
+	}
 	jrn_buf_printf(sql,
-	    "\nBEGIN\n  DELETE FROM jrn_conflict WHERE at <> " NOW
-	    " OR tab = %" PRIu64 " AND id <=\n    (SELECT id FROM jrn_conflict "
+	    "  DELETE FROM jrn_conflict WHERE at <> " NOW " OR tab = %" PRIu64
+	    " AND id <=\n    (SELECT id FROM jrn_conflict "
 	    "WHERE tab = %" PRIu64 " ORDER BY id DESC LIMIT 1 OFFSET %" PRIu32
 	    ");\n",
 	    maker->id, maker->id, (SPARE_COPIES + ways) * maker->parts);
@@ -268,17 +303,6 @@ log_image(const struct maker *maker, char op, const char *row)
 	}
 }
 
-static void
-open_doubt(const struct maker *maker, const char *negation, const char *row)
-{
-	jrn_buf_printf(maker->sql,
-	    "  INSERT INTO dd_journal (tab, op, at) SELECT %" PRIu64
-	    ", 'doubt', " NOW "\n    WHERE %s",
-	    maker->id, negation);
-	open_exists(maker);
-	identity_test(maker->sql, maker->table, row);
-}
-
 /* Brackets around each part keep a wide table within SQLite's bound on the
  * depth of an expression. */
 static void
@@ -286,7 +310,10 @@ doubt_unless_row_is_new(const struct maker *maker)
 {
 	const struct jrn_table *table = maker->table;
 
-	open_doubt(maker, "NOT ", "NEW");
+	open_doubt(maker);
+	jrn_buf_puts(maker->sql, "NOT ");
+	open_exists(maker);
+	identity_test(maker->sql, table, "NEW");
 	jrn_buf_puts(maker->sql, " AND (1");
 	for (uint32_t i = 0; i < table->column_count; i++) {
 		if (i > 0 && i % JOURNAL_WIDTH == 0)
@@ -330,7 +357,11 @@ after_delete_trigger(const struct maker *maker, const char *name)
 	open_trigger(maker, name, "AFTER DELETE");
 	jrn_buf_puts(maker->sql, " BEGIN\n");
 	if (maker->keys > 0) {
-		open_doubt(maker, "", "OLD");
+		open_doubt(maker);
+		old_is_replacing(maker);
+		jrn_buf_puts(maker->sql, "\n    OR ");
+		open_exists(maker);
+		identity_test(maker->sql, maker->table, "OLD");
 		jrn_buf_puts(
 		    maker->sql, ");\n  DELETE FROM jrn_conflict WHERE ");
 		is_copy_of_old(maker);
