@@ -167,8 +167,10 @@ give_rows(struct lite *lite, sqlite3_stmt *stmt, db_row_fn *take, void *context,
 {
 	const int count = sqlite3_column_count(stmt);
 	struct jrn_value *row = calloc((size_t)count, sizeof *row);
-	int rc = row != NULL ? JRN_OK : jrn_fail_memory(err);
+	int rc = JRN_OK;
 
+	if (row == NULL)
+		return jrn_fail_memory(err);
 	while (rc >= 0 && (rc = lite_step(lite, stmt, err)) == JRN_OK) {
 		for (int i = 0; i < count && rc == JRN_OK; i++)
 			rc = lite_column(stmt, i, &row[i], err);

@@ -46,8 +46,11 @@ watch_wait(struct watch *watch, int timeout_ms)
 	if (watch->settle_ms > 0 && watch->settle_ms < timeout_ms)
 		timeout_ms = watch->settle_ms;
 	if (poll(&events, 1, timeout_ms) > 0) {
-		while (read(watch->fd, discarded, sizeof discarded) > 0)
-			continue;
+		ssize_t len;
+
+		do
+			len = read(watch->fd, discarded, sizeof discarded);
+		while (len > 0);
 		watch->settle_ms = FIRST_SETTLE_MS;
 	} else {
 		watch->settle_ms = watch->settle_ms < LAST_SETTLE_MS

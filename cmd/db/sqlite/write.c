@@ -64,8 +64,9 @@ lite_run(struct lite *lite, sqlite3_stmt *stmt, struct jrn_error *err)
 {
 	int rc;
 
-	while ((rc = lite_step(lite, stmt, err)) == JRN_OK)
-		continue;
+	do
+		rc = lite_step(lite, stmt, err);
+	while (rc == JRN_OK);
 	lite->changed_rows = (uint64_t)sqlite3_changes64(lite->handle);
 	sqlite3_reset(stmt);
 	return rc < 0 ? rc : JRN_OK;
@@ -181,8 +182,10 @@ give_text_rows(struct lite *lite, sqlite3_stmt *stmt, db_row_fn *take,
 {
 	const int count = sqlite3_column_count(stmt);
 	struct jrn_value *row = calloc((size_t)count + 1, sizeof *row);
-	int rc = row != NULL ? JRN_OK : jrn_fail_memory(err);
+	int rc = JRN_OK;
 
+	if (row == NULL)
+		return jrn_fail_memory(err);
 	while (rc >= 0 && (rc = lite_step(lite, stmt, err)) == JRN_OK) {
 		for (int i = 0; i < count; i++) {
 			row[i].kind =
