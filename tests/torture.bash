@@ -14,13 +14,6 @@ is_postgres() {
 	[[ $(engine_of "$1") == postgres ]]
 }
 
-family_of() {
-	case $1 in
-	mariadb* | mysql8*) echo mysql ;;
-	*) echo "${1%-trigger}" ;;
-	esac
-}
-
 open_bank() {
 	local engine model
 
@@ -104,12 +97,14 @@ strike() {
 }
 
 crash_a_server() {
-	local urls=("$SRC" "$TGT") family
+	local urls=("$SRC" "$TGT") side=$((RANDOM % 2)) engine
 
-	family=$(family_of "$(engine_of "${urls[RANDOM % 2]}")")
-	[[ $family != sqlite ]] || return 0
-	"crash_$family"
-	"start_$family"
+	engine=$(engine_of "${urls[side]}")
+	case $engine in
+	sqlite) return ;;
+	postgres) crash_postgres && start_postgres ;;
+	*) crash_mysql "$engine" && start_mysql "$engine" ;;
+	esac
 	CRASHES=$((CRASHES + 1))
 }
 
