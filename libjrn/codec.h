@@ -7,6 +7,8 @@
 
 #include "wire.h"
 
+#pragma GCC visibility push(hidden)
+
 enum {
 	JRN_MAX_DEFINITION = 4 << 20,
 	JRN_MAX_ITEMS = 65535, /* indexes, foreign keys, notes, bound values */
@@ -64,5 +66,7 @@ int jrn_table_put(
 /* A checked table for jrn_table_free(); NULL after a fault in the cursor, or
  * otherwise when out of memory. */
 struct jrn_table *jrn_table_take(struct cursor *c);
+
+#pragma GCC visibility pop
 
 #endif

@@ -8,6 +8,8 @@
 #include "history.h"
 #include "state.h"
 
+#pragma GCC visibility push(hidden)
+
 enum { JRN_OPTIONAL = 128, JRN_MAX_PART = 4 << 20, JRN_MAX_RESUME = 8 << 20 };
 
 static inline bool
@@ -110,5 +112,7 @@ int jrn_gather_begin(struct jrn_decoder *decoder,
     struct jrn_error *err);
 int jrn_gather_part(struct jrn_decoder *decoder, struct cursor part,
     struct jrn_entry *entry, struct jrn_error *err);
+
+#pragma GCC visibility pop
 
 #endif

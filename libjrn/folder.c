@@ -20,10 +20,11 @@ jrn_folder_path(const char *folder, uint32_t number, struct jrn_buf *path,
 	return jrn_buf_check(path, err);
 }
 
-/* 0 for a name that is not exactly a receiver's. */
-static uint32_t
-number_of(const char *name)
+uint32_t
+jrn_folder_number(const char *path)
 {
+	const char *slash = strrchr(path, '/');
+	const char *name = slash != NULL ? slash + 1 : path;
 	const uint32_t number = (uint32_t)strtoull(name, NULL, 10);
 	char proper[32];
 
@@ -46,7 +47,7 @@ collect(DIR *dir, struct jrn_buf *numbers)
 	const struct dirent *entry;
 
 	for (errno = 0; (entry = readdir(dir)) != NULL; errno = 0) {
-		const uint32_t number = number_of(entry->d_name);
+		const uint32_t number = jrn_folder_number(entry->d_name);
 
 		if (number != 0)
 			jrn_buf_add(numbers, &number, sizeof number);

@@ -6,6 +6,8 @@
 
 #include "jrn.h"
 
+#pragma GCC visibility push(hidden)
+
 #define JRN_RECEIVER_NAME "%06" PRIu32 ".JRN"
 
 /* Starts zeroed. */
@@ -15,6 +17,8 @@ struct jrn_listing {
 	struct jrn_buf memory;
 };
 
+/* 0 for a file that is not named exactly as a receiver is. */
+uint32_t jrn_folder_number(const char *path);
 /* Replaces *path. */
 int jrn_folder_path(const char *folder, uint32_t number, struct jrn_buf *path,
     struct jrn_error *err);
@@ -27,5 +31,7 @@ int jrn_folder_fail_empty(const char *folder, struct jrn_error *err);
 int jrn_fail_misplaced(const char *path, uint32_t holds, struct jrn_error *err);
 /* For a file whose journal is not that of receiver `other`. */
 int jrn_fail_foreign(const char *path, uint32_t other, struct jrn_error *err);
+
+#pragma GCC visibility pop
 
 #endif

@@ -8,6 +8,8 @@
 
 #include "state.h"
 
+#pragma GCC visibility push(hidden)
+
 enum {
 	JRN_PREAMBLE_SIZE = 24,
 	JRN_FRAME_HEADER_SIZE = 72,
@@ -108,5 +110,7 @@ struct jrn_head {
 void jrn_head_put(struct jrn_buf *out, const struct jrn_head *head);
 /* Fills in the rest from head->bytes; returns the fault, or NULL. */
 const char *jrn_head_take(struct jrn_head *head, uint64_t journal_id);
+
+#pragma GCC visibility pop
 
 #endif

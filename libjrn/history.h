@@ -5,6 +5,8 @@
 
 #include "jrn.h"
 
+#pragma GCC visibility push(hidden)
+
 struct jrn_revision {
 	uint64_t id;
 	struct jrn_table *replaced; /* NULL if there was none */
@@ -27,5 +29,7 @@ void jrn_history_undo(struct jrn_history *history, size_t count);
 /* Makes the oldest `count` revisions final. */
 void jrn_history_forget(struct jrn_history *history, size_t count);
 void jrn_history_release(struct jrn_history *history);
+
+#pragma GCC visibility pop
 
 #endif

@@ -8,6 +8,8 @@
 
 #include "wire.h"
 
+#pragma GCC visibility push(hidden)
+
 struct jrn_input {
 	int fd;
 	bool borrowed;
@@ -34,5 +36,7 @@ int jrn_input_view(struct jrn_input *input, const char *name, uint64_t offset,
 /* Forgets what was read of a file, which may have been rewritten since. */
 void jrn_input_forget(struct jrn_input *input);
 void jrn_input_release(struct jrn_input *input);
+
+#pragma GCC visibility pop
 
 #endif

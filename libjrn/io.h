@@ -10,6 +10,8 @@
 
 #include "jrn.h"
 
+#pragma GCC visibility push(hidden)
+
 /* With O_CREAT the mode is 0600. */
 int jrn_io_open(const char *path, int flags);
 /* Creates a file whose name ends in six characters that replace XXXXXX. */
@@ -43,5 +45,7 @@ int jrn_io_fail(struct jrn_error *err, const char *verb, const char *path);
 
 /* Makes a folder if it is missing, and its name durable. */
 int jrn_folder_make(const char *path, struct jrn_error *err);
+
+#pragma GCC visibility pop
 
 #endif

@@ -594,8 +594,9 @@ const struct jrn_checkpoint *jrn_reader_checkpoint(
 int jrn_reader_next(
     struct jrn_reader *reader, struct jrn_entry *entry, struct jrn_error *err);
 /* Waits up to timeout_ms, which may be 0, for jrn_reader_next() to have
- * something to say without blocking.  JRN_END if the time passed or a signal
- * came first. */
+ * something to say without blocking, other than for the parts of a large value
+ * that has begun to come.  JRN_END if the time passed or a signal came first.
+ * The last entry read is no longer valid. */
 int jrn_reader_wait(
     struct jrn_reader *reader, int timeout_ms, struct jrn_error *err);
 /* Whether nothing more can ever come: a stream or a lone sealed file ended. */

@@ -4,6 +4,8 @@
 
 #include "frame.h"
 
+#pragma GCC visibility push(hidden)
+
 /* The size at which a frame that is at a checkpoint is full. */
 enum { JRN_FRAME_TARGET = 128 << 10 };
 
@@ -28,5 +30,7 @@ int jrn_output_frame(
 int jrn_output_copy(struct jrn_output *output, struct jrn_frame frame,
     const uint8_t *stored, struct jrn_error *err);
 void jrn_output_release(struct jrn_output *output);
+
+#pragma GCC visibility pop
 
 #endif

@@ -12,6 +12,8 @@
 #include "entry.h"
 #include "source.h"
 
+#pragma GCC visibility push(hidden)
+
 enum jrn_stage {
 	JRN_IN_FRAMES,
 	JRN_AT_MARKER, /* a receiver on a pipe may end here */
@@ -93,5 +95,7 @@ int jrn_reader_reach_frame(
  * the mark. */
 int jrn_reader_locate(struct jrn_reader *reader, const struct jrn_point *point,
     struct jrn_error *err);
+
+#pragma GCC visibility pop
 
 #endif

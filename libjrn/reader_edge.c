@@ -195,8 +195,7 @@ look_for_more(struct jrn_reader *r, struct jrn_error *err)
 	    r->next_frame < source->limit)
 		return rc;
 	if (source->flipped || (outlived && source->invalid_at != 0))
-		return jrn_source_fail_damaged(source, source->invalid_at,
-		    "checksum mismatch in its last marker or before", err);
+		return jrn_source_fail_tail(source, err);
 	if (outlived || source->limit == 0)
 		return jrn_source_fail_short(source, source->size, err);
 	return removed ? jrn_reader_fail_missing(r, source->number, err)

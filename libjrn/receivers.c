@@ -53,6 +53,8 @@ describe_open(struct jrn_reader *r, struct jrn_receiver_info *info,
 	}
 	if ((rc = jrn_source_survey(source, err)) < 0)
 		return rc;
+	if (source->flipped)
+		return jrn_source_fail_tail(source, err);
 	r->fixed_limit = true;
 	*info = (struct jrn_receiver_info){.number = source->number,
 	    .size = source->size,

@@ -187,15 +187,16 @@ jrn_source_payload(struct jrn_source *source, const struct jrn_frame *frame,
 static bool
 is_named_as_receiver(const struct jrn_source *source)
 {
-	const struct jrn_buf *name = &source->name;
-
-	return !source->input.is_pipe && name->len >= 4 &&
-	    strcmp(name->data + name->len - 4, ".JRN") == 0;
+	return !source->input.is_pipe &&
+	    jrn_folder_number(source->name.data) != 0;
 }
 
 static int
 fail_foreign(const struct jrn_source *source, struct jrn_error *err)
 {
+	if (is_named_as_receiver(source))
+		return jrn_source_fail_damaged(source, 0,
+		    "what is there is not a journal's preamble", err);
 	jrn_fail(err, JRN_EFORMAT,
 	    "\"%s\" is not a journal: it does not begin as a .JRN file does",
 	    source->name.data);

@@ -9,6 +9,8 @@
 #include "input.h"
 #include "io.h"
 
+#pragma GCC visibility push(hidden)
+
 struct jrn_source {
 	struct jrn_input input;
 	struct jrn_buf name;
@@ -51,6 +53,8 @@ int jrn_source_payload(struct jrn_source *source, const struct jrn_frame *frame,
 
 /* Moves the limit of a file to its last marker. */
 int jrn_source_survey(struct jrn_source *source, struct jrn_error *err);
+/* Names the bad header that it found as damage. */
+int jrn_source_fail_tail(struct jrn_source *source, struct jrn_error *err);
 
 /* `cause` may be err->message. */
 int jrn_source_fail_damaged(const struct jrn_source *source, uint64_t offset,
@@ -58,5 +62,7 @@ int jrn_source_fail_damaged(const struct jrn_source *source, uint64_t offset,
 /* The bytes end too soon: JRN_ECUT on a pipe, JRN_EAGAIN in a file. */
 int jrn_source_fail_short(
     const struct jrn_source *source, uint64_t offset, struct jrn_error *err);
+
+#pragma GCC visibility pop
 
 #endif

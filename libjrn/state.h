@@ -6,6 +6,8 @@
 
 #include "codec.h"
 
+#pragma GCC visibility push(hidden)
+
 enum { JRN_TXN_ID_SIZE = 256, JRN_TXN_USER_SIZE = 512 };
 
 /* Three numbers that never fall, whatever the source's clock or log does, so
@@ -63,5 +65,7 @@ void jrn_state_commit(
     struct jrn_state *state, const struct jrn_txn *txn, uint32_t flags);
 /* Moves the checkpoint here, as an HB does. */
 void jrn_state_rest(struct jrn_state *state, const struct jrn_txn *txn);
+
+#pragma GCC visibility pop
 
 #endif

@@ -132,3 +132,13 @@ jrn_source_survey(struct jrn_source *source, struct jrn_error *err)
 		source->size = source->limit;
 	return rc < 0 ? rc : JRN_OK;
 }
+
+int
+jrn_source_fail_tail(struct jrn_source *source, struct jrn_error *err)
+{
+	source->next_seq = source->last.tally.seq + 1;
+	return jrn_source_fail_damaged(source, source->invalid_at,
+	    source->flipped ? "checksum mismatch in its last marker"
+			    : "checksum mismatch in a frame's header",
+	    err);
+}

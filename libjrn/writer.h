@@ -13,6 +13,8 @@
 #include "entry.h"
 #include "output.h"
 
+#pragma GCC visibility push(hidden)
+
 struct jrn_writer {
 	/* Its header and state are those of the last checkpoint. */
 	struct jrn_head head;
@@ -57,5 +59,7 @@ int jrn_writer_roll_if_full(struct jrn_writer *writer, struct jrn_error *err);
 /* Goes on in the newest receiver of the folder, after cutting a torn tail. */
 int jrn_writer_repair(
     struct jrn_writer *writer, uint32_t newest, struct jrn_error *err);
+
+#pragma GCC visibility pop
 
 #endif
