@@ -133,7 +133,12 @@ $(B)/bin/%: $(B)/obj/cmd/%.o $(ARCHIVES)
 
 $(B)/unit/%: $(B)/obj/tests/unit/%.o $(B)/libunit.a $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(WRAP) -o $@ $^ -lcmocka $(LIBS)
+
+# These run on the simulated disk of tests/unit/disk.c.
+WRAPPED = malloc calloc realloc $(addprefix jrn_io_,open open_unique read_at \
+	write_at write truncate sync sync_folder rename unlink mkdir)
+$(B)/unit/test_journal_%: WRAP = $(WRAPPED:%=-Wl,--wrap=%)
 
 clean:
 	rm -rf $(B)
