@@ -1,5 +1,6 @@
 /* Reading a point.  The forms of sequences and positions exclude one another;
  * where a position could also be a date, the date wins or both are refused. */
+#include <stdio.h>
 #include <string.h>
 
 #include "point.h"
@@ -287,7 +288,8 @@ jrn_point_parse(const char *text, int64_t now, struct jrn_point *point,
 	if (jrn_scan_prefix(&rest, "checkpoint:"))
 		return parse_checkpoint(start, len, point, err);
 	if (len < sizeof trimmed) {
-		memcpy(trimmed, start, len);
+		(void)snprintf(
+		    trimmed, sizeof trimmed, "%.*s", (int)len, start);
 		rc = parse_trimmed(trimmed, now, point, &wanted, err);
 	}
 	if (rc != JRN_END)

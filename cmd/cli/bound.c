@@ -90,11 +90,20 @@ is_sequence(const struct jrn_point *point)
 }
 
 static int
+refuse_beyond(const struct bound *bound, uint64_t last, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EUSAGE,
+	    "--to %s is beyond the last sequence, %" PRIu64, bound->options->to,
+	    last);
+	return jrn_hint(err, "Give an earlier point, or \"end\".");
+}
+
+static int
 locate_to(struct bound *bound, struct jrn_error *err)
 {
 	const struct options *options = bound->options;
 	struct jrn_point to = options->to_point;
-	struct jrn_place place;
+	struct jrn_place place = {0};
 	int rc;
 
 	if (to.kind == JRN_AT_FIRST || (options->follow && is_sequence(&to)))
@@ -104,6 +113,8 @@ locate_to(struct bound *bound, struct jrn_error *err)
 		to.checkpoint.time++;
 	if ((rc = locate(options->model.journal, &to, &place, err)) < 0)
 		return rc;
+	if (to.kind == JRN_AT_SEQ && place.named_seq == 0)
+		return refuse_beyond(bound, place.seq - 1, err);
 	if (place.clamped)
 		message_warn(
 		    "--to \"%s\" is before the oldest entry kept", options->to);
@@ -116,7 +127,7 @@ static void
 locate_present(struct bound *bound)
 {
 	const struct jrn_point end = {.kind = JRN_AT_END};
-	struct jrn_place place;
+	struct jrn_place place = {0};
 	struct jrn_error damage;
 
 	/* Damage is told when the reading gets there, after all before it. */
@@ -223,8 +234,8 @@ look_ahead(struct bound *bound, struct jrn_error *err)
 		    !entry_is_checkpoint(&entry))
 			continue;
 		order = compare_to_bound(bound, &entry);
-		if (order <= 0 && entry.type == JRN_CM)
-			bound->cleared = entry.seq;
+		if (order <= 0)
+			bound->cleared = jrn_reader_checkpoint(reader)->seq;
 		if (order >= 0)
 			end_at(bound, bound->cleared);
 		if (order >= 0 || count >= LOOK_AHEAD_ENTRIES)
@@ -255,10 +266,7 @@ run_out(struct bound *bound, struct jrn_error *err)
 	if (!bound->ended || !is_sequence(&options->to_point) ||
 	    options->to_point.checkpoint.seq <= bound->reached)
 		return JRN_END;
-	jrn_fail(err, JRN_EUSAGE,
-	    "--to %s is beyond the last sequence, %" PRIu64, options->to,
-	    bound->reached);
-	return jrn_hint(err, "Give an earlier point, or \"end\".");
+	return refuse_beyond(bound, bound->reached, err);
 }
 
 static int

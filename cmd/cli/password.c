@@ -125,6 +125,23 @@ password_strip(struct jrn_buf *out, const char *argument)
 	jrn_buf_puts(out, argument + copied);
 }
 
+/* From its "://" on.  Between quotes it can have spaces. */
+static size_t
+url_length(const char *text, const char *start)
+{
+	const char *word = start;
+	size_t len;
+
+	while (word > text && strchr(" \n\"", word[-1]) == NULL)
+		word--;
+	len = strcspn(start, word > text && word[-1] == '"' ? "\"" : " \n");
+	/* A quote inside a password does not end it. */
+	len += strcspn(start + len, " \n");
+	while (strchr("\"'.,:", start[len - 1]) != NULL)
+		len--;
+	return len;
+}
+
 void
 password_strip_urls(struct jrn_buf *out, const char *text)
 {
@@ -132,10 +149,8 @@ password_strip_urls(struct jrn_buf *out, const char *text)
 	const char *start;
 
 	while ((start = strstr(text, "://")) != NULL) {
-		size_t len = strcspn(start, " \n");
+		const size_t len = url_length(text, start);
 
-		while (strchr("\"'.,:", start[len - 1]) != NULL)
-			len--;
 		jrn_buf_add(out, text, (size_t)(start - text));
 		jrn_buf_set_len(&url, 0);
 		jrn_buf_add(&url, start, len);

@@ -155,13 +155,13 @@ format_base64(struct jrn_buf *out, const char *bytes, size_t len)
 
 	if (room == NULL)
 		return;
-	for (size_t i = 0; i < len; i += 3, room += 4) {
-		const size_t have = len - i < 3 ? len - i : 3;
+	for (size_t i = 0; i < len; room += 4) {
 		uint32_t group = 0;
+		size_t have = 0;
 
-		for (size_t k = 0; k < have; k++)
-			group |= (uint32_t)(uint8_t)bytes[i + k]
-			    << (16 - 8 * k);
+		for (; have < 3 && i < len; have++)
+			group |= (uint32_t)(uint8_t)bytes[i++]
+			    << (16 - 8 * have);
 		memset(room, '=', 4);
 		for (size_t k = 0; k <= have; k++)
 			room[k] = digits[group >> (18 - 6 * k) & 0x3f];

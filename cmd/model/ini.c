@@ -87,12 +87,12 @@ ini_open(struct ini *ini, const char *path, struct jrn_error *err)
 
 	if (rc < 0)
 		return rc;
-	if (strncmp(text->data, "\xff\xfe", 2) == 0 ||
-	    strncmp(text->data, "\xfe\xff", 2) == 0)
+	if (strncmp(jrn_buf_text(text), "\xff\xfe", 2) == 0 ||
+	    strncmp(jrn_buf_text(text), "\xfe\xff", 2) == 0)
 		convert_utf16(text, text->data[0] == '\xfe');
 	if (text->failed)
 		return jrn_fail_memory(err);
-	if (strlen(text->data) == text->len)
+	if (strlen(jrn_buf_text(text)) == text->len)
 		return JRN_OK;
 	jrn_fail(err, JRN_EUSAGE,
 	    "has NUL bytes: it is not text, or is UTF-16 with no byte-order "

@@ -34,7 +34,7 @@ const struct key model_keys[] = {
 	.most = UINT64_C(1) << 40},
     {"compress", parse_count, MODEL(writer.compress), .most = 9},
     {"blob_part", parse_size, MODEL(writer.blob_part), .least = 1,
-	.most = 64 << 20},
+	.most = 4 << 20},
 };
 
 const size_t model_key_count = sizeof model_keys / sizeof *model_keys;
