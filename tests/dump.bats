@@ -188,3 +188,32 @@ assert_shows() {
 	run -0 ldd "$(command -v jrn-dump)" "$(command -v jrn-seek)"
 	[[ $output == *libz* && ! $output =~ lib(pq|sqlite|mariadb|mysql) ]]
 }
+
+@test "--to a log position ends at the last commit at or before it" {
+	rm -r shop
+	SRC=$(new_db postgres source)
+	sql "$SRC" 'CREATE TABLE t (id int PRIMARY KEY)'
+	jrn-capture -s "$SRC" -j shop --init
+	sql "$SRC" 'INSERT INTO t VALUES (1); BEGIN; INSERT INTO t VALUES (2);
+		SELECT pg_current_wal_insert_lsn(); INSERT INTO t VALUES (3); COMMIT;' >inside
+	jrn-capture -s "$SRC" -j shop
+	assert_shows '1 2 3' --to "pos:$(<inside)"
+	assert_shows '4 5 6 7' --from "pos:$(<inside)" --to "pos:$(field 7 pos)"
+}
+
+@test "long work shows its progress on a terminal" {
+	mkfifo feed
+	TERM=xterm background script -qefc 'jrn-dump --check <feed' /dev/null >out
+	exec {feed}>feed
+	cat shop/00000[123].JRN >&"$feed"
+	feed_next() {
+		journal_sql "INSERT INTO notes VALUES (1)"
+		receivers=(shop/*.JRN)
+		cat "${receivers[-2]}" >&"$feed"
+		grep -q 'checking: [0-9]* entries' out
+	}
+	wait_until feed_next
+	exec {feed}>&-
+	finish "$BG_PID"
+	[[ $status == 0 && $(<out) == *$'\r\e[K''jrn-dump: no damage'* ]]
+}

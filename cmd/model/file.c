@@ -39,7 +39,9 @@ open_section(struct model_file *file, char *heading, struct jrn_error *err)
 {
 	char *rest = heading + strcspn(heading, " \t");
 	struct nearest nearest = {.typed = heading};
+	struct shown shown;
 
+	password_hide(&shown, heading);
 	if (*rest != '\0')
 		*rest++ = '\0';
 	file->in_section = true;
@@ -52,8 +54,7 @@ open_section(struct model_file *file, char *heading, struct jrn_error *err)
 		jrn_fail(err, JRN_EUSAGE,
 		    "[type] sections are not supported by jrn " JRN_RELEASE);
 	else
-		jrn_fail(err, JRN_EUSAGE, "unknown section [%s%s%s]", heading,
-		    *rest != '\0' ? " " : "", rest);
+		jrn_fail(err, JRN_EUSAGE, "unknown section [%s]", shown.text);
 	nearest_offer_list(&nearest, "model|table");
 	return jrn_hint(err, "%sThe sections are [model] and [table GLOB].",
 	    nearest_sentence(&nearest, ""));
