@@ -4,19 +4,6 @@
 
 #include "db/postgres/source.h"
 
-/* Whether the log tells the primary key of table `tab` for each row of `rel`,
- * which is that table or a partition of it. */
-static const char logs_key_sql[] =
-    "(SELECT count(*) = CASE tab WHEN rel THEN 1 ELSE 2 END\n"
-    "\t\tFROM pg_index ki JOIN pg_class kc ON kc.oid = ki.indrelid\n"
-    "\t\tWHERE ki.indrelid IN (tab, rel)\n"
-    "\t\tAND ki.indisprimary AND ki.indimmediate AND ki.indisvalid\n"
-    "\t\tAND (kc.oid <> rel OR kc.relreplident IN ('d', 'f')\n"
-    "\t\t\tOR ki.indisreplident)\n"
-    "\t\tAND NOT EXISTS (SELECT FROM pg_attribute ka WHERE ka.attrelid = "
-    "kc.oid\n"
-    "\t\t\tAND ka.attnum = ANY (ki.indkey) AND ka.attgenerated <> ''))";
-
 /* A row trigger pays for each setting on every row. */
 static bool
 shapes_output(const char *name)

@@ -106,6 +106,11 @@ static const struct question questions[] = {
 	    "'Before dropping one, run ALTER TABLE ... REPLICA IDENTITY FULL.'",
 	    "WHERE NOT current_setting('is_superuser')::boolean AND NOT EXISTS "
 	    "(SELECT FROM pg_event_trigger WHERE evtname = 'jrn_ddl')")},
+    {NULL, false,
+	ASK("format('publication %I is FOR ALL TABLES, so it sends those of the "
+	    "schema jrn too', pubname)",
+	    "'A subscriber that lacks them stops.  List its tables by name.'",
+	    ", pg_publication WHERE puballtables ORDER BY pubname LIMIT 1")},
     {PG_BY_LOG, false,
 	ASK("'max_slot_wal_keep_size is not set, so the log grows without "
 	    "bound while jrn-capture is not running'",
@@ -154,7 +159,7 @@ static const struct {
 	"with a virtual column and no primary key, changes are not captured:",
 	"Add a primary key, or use jrn-trigger-pull."},
     {PG_BY_LOG, SURVEY_KEYLESS, true, false,
-	"tables whose primary key the log does not tell get REPLICA IDENTITY "
+	"tables whose key the log does not tell get REPLICA IDENTITY "
 	"FULL, which logs whole old rows:",
 	"--drop restores it."},
 };

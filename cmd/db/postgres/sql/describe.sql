@@ -121,7 +121,7 @@ BEGIN
 		UNION ALL SELECT concat('d', xmin, ctid) FROM pg_attrdef
 		WHERE adrelid = rel
 		UNION ALL SELECT concat('i', xmin, ctid) FROM pg_index
-		WHERE indrelid = rel
+		WHERE indrelid = ANY (uses || rel)
 		UNION ALL SELECT concat('k', xmin, ctid) FROM pg_constraint
 		WHERE conrelid = rel
 		UNION ALL SELECT concat('g', xmin, ctid) FROM pg_trigger
@@ -162,13 +162,13 @@ BEGIN
 	s.capture := cap.id;
 	s.relid := rel;
 	s.root := tab;
-	s.uses := '{}';
 	SELECT c.relname, c.relfilenode, pg_get_expr(c.relpartbound, 0)
 	INTO s.name, s.filenode, s.bound FROM pg_class c WHERE c.oid = rel;
 	IF rel = tab THEN
 		s.definition := jrn.definition(rel);
 		s.uses := jrn.uses(rel);
 	ELSE
+		s.uses := ARRAY[tab];
 		s.bound_column := jrn.bound_column(tab, rel);
 	END IF;
 	SELECT coalesce(string_agg(format('%s %s %s ', r.attnum, a.atttypid,

@@ -76,7 +76,7 @@ WHERE s.event IN ('set', 'added') AND NOT EXISTS (SELECT FROM jrn.structure n
 
 -- A transaction's notes to itself, where no user can forge them: a relation
 -- that is being rewritten, or 0 while the DDL that runs is our own.
-CREATE TABLE jrn.work (relid oid NOT NULL);
+CREATE UNLOGGED TABLE jrn.work (relid oid NOT NULL);
 
 -- It has no index, which every write of the application would pay for.
 CREATE TABLE jrn.dd_journal (
@@ -92,6 +92,10 @@ CREATE TABLE jrn.dd_journal (
 	old_row text,
 	new_row text
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
+
+-- Under someone's publication FOR ALL TABLES, our deletes would otherwise fail.
+ALTER TABLE jrn.selection REPLICA IDENTITY FULL;
+ALTER TABLE jrn.dd_journal REPLICA IDENTITY FULL;
 
 -- Not NEW::text: a table's owner can put a function of their own behind a cast.
 CREATE FUNCTION jrn.record() RETURNS trigger

@@ -10,7 +10,7 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
 		bool_or(m.relpersistence = 'u'),
 		bool_or(m.relkind = 'f'),
 		bool_or(m.relkind = 'r' AND m.relreplident <> 'f' AND NOT keyed),
-		bool_or(NOT keyed AND EXISTS (SELECT FROM pg_attribute a
+		bool_or(m.relkind = 'r' AND NOT keyed AND EXISTS (SELECT FROM pg_attribute a
 			WHERE a.attrelid = m.oid AND a.attgenerated = 'v'))
 	FROM pg_class m, LATERAL (SELECT @LOGS_KEY@
 		FROM (SELECT c.oid, m.oid) given (tab, rel)) k (keyed)
