@@ -105,7 +105,7 @@ pg_mend_all(const struct pg_capture *capture, enum pg_mending how,
 	    how == PG_MEND_REBUILD
 		? "SELECT o, o::regclass FROM (SELECT jrn.outdated($1) UNION "
 		  "SELECT root FROM jrn.tracked WHERE capture = $1) t (o) "
-		  "ORDER BY o"
+		  "ORDER BY 1"
 		: "SELECT o, o::regclass FROM jrn.outdated($1) o",
 	    &tables, err);
 

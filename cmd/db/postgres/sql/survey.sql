@@ -9,7 +9,8 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
 			m.relowner, 'USAGE')),
 		bool_or(m.relpersistence = 'u'),
 		bool_or(m.relkind = 'f'),
-		bool_or(m.relkind = 'r' AND m.relreplident <> 'f' AND NOT keyed),
+		bool_or(m.relkind = 'r' AND m.relpersistence = 'p'
+			AND m.relreplident <> 'f' AND NOT keyed),
 		bool_or(m.relkind = 'r' AND NOT keyed AND EXISTS (SELECT FROM pg_attribute a
 			WHERE a.attrelid = m.oid AND a.attgenerated = 'v'))
 	FROM pg_class m, LATERAL (SELECT @LOGS_KEY@
