@@ -109,6 +109,9 @@ last_row() {
 			UPDATE OR REPLACE login SET id = 8, name = 'd' WHERE id = 5;
 			INSERT INTO "new" VALUES (1, 'x', 1), (2, 'x', 2), (3, 'y', 3);
 			REPLACE INTO "new" VALUES (1, 'X', 4);
+			INSERT INTO "new" VALUES (5, 'z', 5), (6, 'z', 6);
+			BEGIN; UPDATE OR IGNORE "new" SET a = 6 WHERE a = 5;
+			DELETE FROM "new" WHERE a = 6; COMMIT;
 			UPDATE OR REPLACE "new" SET a = 2, b = 'X' WHERE n = 3;
 			INSERT INTO mail VALUES ('A@x', 1, 'no json', 'plain'),
 			  ('a@x', 0, '{"code":1}', 2), ('b@x', 1, NULL, 3), ('c@x', 1, NULL, 4);
@@ -200,8 +203,7 @@ last_row() {
 	EOF
 	sql "$SRC" "PRAGMA foreign_keys = ON;
 		UPDATE OR REPLACE gone SET name = 'a' WHERE id = 2;
-		PRAGMA recursive_triggers = ON;
-		UPDATE OR REPLACE cut SET name = 'a', up = NULL WHERE id = 2"
+		UPDATE OR REPLACE cut SET id = 1 WHERE id = 2"
 	catch_up
 }
 

@@ -357,15 +357,15 @@ after_delete_trigger(const struct maker *maker, const char *name)
 	open_trigger(maker, name, "AFTER DELETE");
 	jrn_buf_puts(maker->sql, " BEGIN\n");
 	if (maker->keys > 0) {
+		jrn_buf_puts(maker->sql, "  DELETE FROM jrn_conflict WHERE ");
+		is_copy_of_old(maker);
+		jrn_buf_puts(maker->sql, ";\n");
 		open_doubt(maker);
 		old_is_replacing(maker);
 		jrn_buf_puts(maker->sql, "\n    OR ");
 		open_exists(maker);
 		identity_test(maker->sql, maker->table, "OLD");
-		jrn_buf_puts(
-		    maker->sql, ");\n  DELETE FROM jrn_conflict WHERE ");
-		is_copy_of_old(maker);
-		jrn_buf_puts(maker->sql, ";\n");
+		jrn_buf_puts(maker->sql, ");\n");
 	}
 	log_image(maker, 'D', "OLD");
 	jrn_buf_puts(maker->sql, "END;\n");
