@@ -177,3 +177,10 @@ beside_followers() {
 	run -2 jrn-load -s "$SRC" --from 12
 	[[ $output == *"only from a checkpoint"* ]]
 }
+
+@test "--check makes no target" {
+	open_shop sqlite-trigger sqlite
+	capture --check -t sqlite:new.db
+	[[ ! -e new.db ]]
+	run -2 capture --check -t sqlite:nowhere/new.db
+}

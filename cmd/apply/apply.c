@@ -119,7 +119,7 @@ attempt(void *context, struct jrn_error *err)
 	applier->hold_seq = applier->careful_from = NO_SEQ;
 	applier->commit_each = applier->failure.found = false;
 	if (db_connect(&applier->db, applier->model->target,
-		applier->dry_run ? DB_TARGET_STATE : DB_TARGET, err) < 0)
+		applier->dry_run ? DB_TARGET_CHECK : DB_TARGET, err) < 0)
 		return err->code;
 	rc = use_target(applier, err);
 	/* Tables close cleanly only once the queue is gone. */

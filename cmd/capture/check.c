@@ -27,7 +27,7 @@ static int
 check_target(const char *url, struct findings *findings, struct jrn_error *err)
 {
 	struct db *db = NULL;
-	int rc = db_connect(&db, url, DB_TARGET, err);
+	int rc = db_connect(&db, url, DB_TARGET_CHECK, err);
 
 	if (rc == JRN_OK)
 		rc = db->engine->write->check(db, findings, err);

@@ -24,6 +24,8 @@ enum db_role {
 	/* Made if missing, where that is a file.  Its own triggers and foreign
 	 * keys are off if they can be, and its commits are durable. */
 	DB_TARGET,
+	/* The same, but a missing file is only imagined: nothing is made. */
+	DB_TARGET_CHECK,
 	DB_TARGET_STATE /* a target opened only for our own tables; never made
 	                 */
 };

@@ -1,5 +1,6 @@
 /* The snapshot is opened after the journal's end is noted, so it holds all that
  * came before; its cut says what else it holds. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -238,6 +239,7 @@ send_by_id(struct sender *sender, const struct outlet *outlet, uint64_t id,
     struct jrn_error *err)
 {
 	const struct jrn_table *table;
+	char name[256] = "";
 
 	for (int tries = 0; tries < SNAPSHOT_TRIES &&
 	     (table = jrn_catalog_find(&sender->tables, id)) != NULL;
@@ -246,13 +248,15 @@ send_by_id(struct sender *sender, const struct outlet *outlet, uint64_t id,
 
 		if (rc != JRN_END)
 			return rc;
+		(void)snprintf(name, sizeof name, " %s", table->name);
 		if (sender->journal == NULL)
 			break;
 		if (open_snapshot(sender, err) < 0)
 			return err->code;
 	}
 	jrn_fail(err, JRN_EAGAIN,
-	    "a table was truncated, rewritten or dropped during the load");
+	    "table%s was truncated, rewritten or dropped during the load",
+	    name);
 	return jrn_hint(err, "Run the same command again.");
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/system.h"
 #include "db/fit.h"
@@ -63,6 +64,21 @@ cannot_open(const char *path, const char *cause, struct jrn_error *err)
 	    err, "Check the path, and the rights on the file and its folder.");
 }
 
+/* Returns JRN_END if the missing file could be made. */
+static int
+check_folder(const char *path, struct jrn_error *err)
+{
+	char *folder = strndup(path, (size_t)(strrchr(path, '/') - path) + 1);
+	int rc = JRN_END;
+
+	if (folder == NULL)
+		return jrn_fail_memory(err);
+	if (access(folder, W_OK | X_OK) != 0)
+		rc = cannot_open(path, strerror(errno), err);
+	free(folder);
+	return rc;
+}
+
 static int
 check_file(const char *path, enum db_role role, struct jrn_error *err)
 {
@@ -74,6 +90,8 @@ check_file(const char *path, enum db_role role, struct jrn_error *err)
 		    : cannot_open(path, "it is not a file", err);
 	if (errno != ENOENT)
 		return cannot_open(path, strerror(errno), err);
+	if (role == DB_TARGET_CHECK)
+		return check_folder(path, err);
 	return role == DB_TARGET
 	    ? JRN_OK
 	    : cannot_open(path, "the file does not exist", err);
@@ -188,6 +206,8 @@ lite_connect(
 	if ((rc = parse_url(url, &path, err)) == JRN_OK &&
 	    (rc = check_file(jrn_buf_text(&path), role, err)) == JRN_OK)
 		rc = connect_file(db, jrn_buf_text(&path), role, err);
+	else if (rc == JRN_END)
+		rc = connect_file(db, ":memory:", role, err);
 	jrn_buf_release(&path);
 	return rc;
 }
