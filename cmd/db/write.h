@@ -14,6 +14,7 @@ struct findings;
 struct target_table {
 	struct db *db;
 	struct jrn_table *shape; /* as the target's own catalog has it */
+	struct net_table *net; /* belongs to apply/net.c; starts NULL */
 };
 
 enum write_op {
@@ -37,6 +38,20 @@ struct row_write {
 	/* Whether it may match any number of rows.  Otherwise, any count but
 	 * one is JRN_EDATA.  A row that is set to what it held still counts. */
 	bool any_count;
+	uint64_t tag;
+	/* The key by which apply/net.h may fold it with others; NULL keeps it in
+	 * its place.  Drivers ignore it. */
+	const struct jrn_columns *fold;
+};
+
+/* Updates or deletes of many rows, each with another key.  Every row has a value
+ * for each column, and in an update all of them give the same ones. */
+struct row_set {
+	enum write_op op;
+	struct jrn_columns key; /* unique in the target, and never NULL */
+	const struct jrn_value *const *rows;
+	size_t count;
+	uint64_t must_match; /* any other count of rows is JRN_EDATA */
 	uint64_t tag;
 };
 
@@ -101,6 +116,10 @@ struct write_ops {
 
 	/* Queues one row's change.  The queue is bounded in bytes. */
 	int (*write)(struct target_table *table, const struct row_write *write,
+	    struct jrn_error *err);
+	/* Queues a set as one statement, or returns JRN_END if it cannot for this
+	 * table.  NULL where a statement for each row is as fast. */
+	int (*write_set)(struct target_table *table, const struct row_set *set,
 	    struct jrn_error *err);
 	/* Queues one row of the engine's fastest bulk load, which any other
 	 * call on db ends.  `row` is as row_write.set, and leaves out the same

@@ -70,6 +70,9 @@ check_result(struct pg *pg, const struct pg_pending *pending, PGresult *result,
 	if (pending->expect == PG_EXPECT_NOTHING)
 		return JRN_OK;
 	pg->queue->last_rows = rows = pg_changed_rows(result);
+	if (pending->expect == PG_EXPECT_SET)
+		return rows == pending->rows ? JRN_OK
+		    : row_set_count_error(rows, pending->rows, err);
 	if (rows == 1 || pending->expect == PG_EXPECT_ANY)
 		return JRN_OK;
 	if (pending->expect == PG_EXPECT_ONE)
@@ -231,16 +234,24 @@ record(struct pg *pg, int sent, size_t bytes, struct pg_pending pending,
 	return rc < 0 ? abandon(pg, false, rc) : JRN_OK;
 }
 
+/* A set is sent at once, so that the server starts on it. */
 int
-pg_queue_sql(struct pg *pg, const char *sql, struct jrn_error *err)
+pg_queue_counted(struct pg *pg, const char *sql, struct pg_pending pending,
+    struct jrn_error *err)
 {
 	int rc = enter_pipeline(pg, err);
 
 	if (rc < 0)
 		return rc;
 	return record(pg,
-	    PQsendQueryParams(pg->conn, sql, 0, NULL, NULL, NULL, NULL, 0), 0,
-	    (struct pg_pending){0}, err);
+	    PQsendQueryParams(pg->conn, sql, 0, NULL, NULL, NULL, NULL, 0),
+	    pending.expect == PG_EXPECT_SET ? PG_SEND_BYTES : 0, pending, err);
+}
+
+int
+pg_queue_sql(struct pg *pg, const char *sql, struct jrn_error *err)
+{
+	return pg_queue_counted(pg, sql, (struct pg_pending){0}, err);
 }
 
 bool

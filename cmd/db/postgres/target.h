@@ -10,7 +10,7 @@
 #define DB_POSTGRES_TARGET_H
 
 #include "db/postgres/postgres.h"
-#include "db/sql.h"
+#include "db/row_set.h"
 
 /* So much is gathered before it is sent. */
 #define PG_SEND_BYTES ((size_t)64 << 10)
@@ -37,6 +37,7 @@ enum pg_expect {
 	PG_EXPECT_NOTHING, /* not a write: its count is not kept */
 	PG_EXPECT_ANY,
 	PG_EXPECT_ONE, /* of a row's change */
+	PG_EXPECT_SET, /* `rows` */
 	PG_EXPECT_OWN  /* one row of our own tables */
 };
 
@@ -45,6 +46,7 @@ struct pg_pending {
 	enum pg_expect expect;
 	enum write_op op;
 	uint64_t tag;
+	uint64_t rows;
 };
 
 struct pg_table {
@@ -92,6 +94,8 @@ struct pg_queue {
 	struct pg_copy copy;
 	struct pg_own_statement own[PG_OWN_STATEMENTS];
 	size_t next_own;
+	bool knows_temporary; /* whether the role may make temporary tables */
+	bool may_temporary;
 };
 
 /* The pipeline: queue.c.  After a failure the connection is settled. */
@@ -101,6 +105,8 @@ int pg_queue_open(struct pg *pg, struct jrn_error *err);
 void pg_queue_close(struct pg_queue *queue);
 /* Queues one statement that has no parameters. */
 int pg_queue_sql(struct pg *pg, const char *sql, struct jrn_error *err);
+int pg_queue_counted(struct pg *pg, const char *sql, struct pg_pending pending,
+    struct jrn_error *err);
 bool pg_is_prepared(const struct pg *pg, const struct pg_statement *statement);
 /* With no types, the server infers them. */
 int pg_queue_prepare(struct pg *pg, struct pg_statement *statement,
@@ -134,6 +140,11 @@ int pg_copy_end(struct pg *pg, bool abandon, struct jrn_error *err);
 int pg_write(struct target_table *table, const struct row_write *write,
     struct jrn_error *err);
 void pg_write_cache_release(struct pg_table *table);
+
+/* Sets: set.c */
+
+int pg_write_set(struct target_table *table, const struct row_set *set,
+    struct jrn_error *err);
 
 /* Tables: table.c */
 
