@@ -46,6 +46,8 @@ collect(DIR *dir, struct jrn_buf *numbers)
 {
 	const struct dirent *entry;
 
+	/* The stream is this call's own. */
+	/* cppcheck-suppress readdirCalled */
 	for (errno = 0; (entry = readdir(dir)) != NULL; errno = 0) {
 		const uint32_t number = jrn_folder_number(entry->d_name);
 

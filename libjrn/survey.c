@@ -103,23 +103,30 @@ walk(struct jrn_source *source, struct jrn_error *err)
 	return search(source, source->invalid_at + 1, err);
 }
 
+static int
+measure(struct jrn_source *source, struct jrn_error *err)
+{
+	struct stat status;
+
+	if (fstat(source->input.fd, &status) < 0)
+		return jrn_io_fail(err, "examine", source->name.data);
+	source->size = (uint64_t)status.st_size;
+	if (source->size < source->limit || source->size < source->body)
+		return jrn_source_fail_short(source, source->size, err);
+	return JRN_OK;
+}
+
 int
 jrn_source_survey(struct jrn_source *source, struct jrn_error *err)
 {
 	struct jrn_frame frame;
 	struct cursor view;
-	struct stat status;
-	int rc;
+	int rc = measure(source, err);
 
-	if (fstat(source->input.fd, &status) < 0)
-		return jrn_io_fail(err, "examine", source->name.data);
-	source->size = (uint64_t)status.st_size;
 	source->invalid_at = 0;
 	source->flipped = false;
-	if (source->size < source->limit || source->size < source->body)
-		return jrn_source_fail_short(source, source->size, err);
-	if (source->size == source->limit)
-		return JRN_OK;
+	if (rc < 0 || source->size == source->limit)
+		return rc;
 	jrn_input_forget(&source->input);
 	rc = look_at(
 	    source, source->size - JRN_FRAME_HEADER_SIZE, &frame, &view, err);
@@ -128,9 +135,9 @@ jrn_source_survey(struct jrn_source *source, struct jrn_error *err)
 	if (rc >= 0 && source->limit != source->size)
 		rc = walk(source, err);
 	jrn_input_forget(&source->input);
-	if (source->size < source->limit)
-		source->size = source->limit;
-	return rc < 0 ? rc : JRN_OK;
+	/* Again, or a tail that was cut meanwhile would seem to follow a seal.
+	 */
+	return rc < 0 ? rc : measure(source, err);
 }
 
 int

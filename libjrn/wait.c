@@ -43,9 +43,9 @@ nap(const struct jrn_reader *r, int64_t deadline)
 	if (left == 0)
 		return false;
 	ready = poll(&watch, 1, left > 0 && left < longest ? left : longest);
-	while (ready > 0 &&
-	    read(r->watch, events, sizeof events) > (ssize_t)sizeof events / 2)
-		continue;
+	/* Events that are left over cost one more look, and no more. */
+	if (ready > 0 && read(r->watch, events, sizeof events) < 0)
+		return false;
 	return ready >= 0;
 }
 

@@ -39,8 +39,10 @@ new_writer(struct jrn_writer **writer, const struct jrn_writer_options *options,
 		jrn_hint(err, "Give a level from 0 to 9.");
 		return JRN_EUSAGE;
 	}
-	if ((*writer = w = calloc(1, sizeof *w)) == NULL)
-		return jrn_fail_memory(err);
+	if ((*writer = w = calloc(1, sizeof *w)) == NULL) {
+		jrn_fail_memory(err);
+		return JRN_ENOMEM;
+	}
 	w->lock = w->output.fd = w->tee.fd = -1;
 	w->output.packer.level = w->tee.packer.level = options->compress;
 	w->receiver_size = size_or(

@@ -154,9 +154,13 @@ WRAPPED(int, jrn_io_open_unique, char *pattern)
 
 WRAPPED(ssize_t, jrn_io_read_at, int fd, void *bytes, size_t len, uint64_t at)
 {
-	const ssize_t n =
-	    call_fails() ? -1 : __real_jrn_io_read_at(fd, bytes, len, at);
+	void (*before_read)(void) = disk.before_read;
+	ssize_t n;
 
+	disk.before_read = NULL;
+	if (before_read != NULL)
+		before_read();
+	n = call_fails() ? -1 : __real_jrn_io_read_at(fd, bytes, len, at);
 	disk.bytes_read += n > 0 ? (uint64_t)n : 0;
 	return n;
 }

@@ -19,8 +19,9 @@ enum disk_fault {
 
 struct disk {
 	enum disk_fault fault;
-	uint64_t countdown; /* calls or allocations that succeed first */
-	bool struck;        /* the fault happened */
+	uint64_t countdown;        /* calls or allocations that succeed first */
+	bool struck;               /* the fault happened */
+	void (*before_read)(void); /* called once, to stage a race */
 	uint64_t bytes_read;
 	uint64_t opens;
 	uint64_t allocations;

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "disk.h"
 #include "story.h"
 #include "writer.h"
 
@@ -131,6 +132,32 @@ a_follower_keeps_up_with_another_process(void **state)
 		jrn_reader_close(reader);
 		story_release(&story);
 	}
+}
+
+static struct story racer;
+
+static void
+repair_and_write_on(void)
+{
+	assert_ok(write_fitfully(&racer));
+}
+
+static void
+a_tail_may_be_cut_and_sealed_while_a_reader_looks_at_it(void **state)
+{
+	struct jrn_reader *reader;
+	size_t read = 0;
+
+	(void)state;
+	story_tell(&racer, 3, JRN_RECEIVER, 100, small);
+	create_empty(&racer);
+	assert_ok(jrn_reader_open(&reader, "j", &error));
+	assert_int_equal(truncate("j/000001.JRN", 100000), 0);
+	disk.before_read = repair_and_write_on;
+	assert_code(story_read(&racer, reader, &read), JRN_END);
+	assert_int_equal(read, racer.count);
+	jrn_reader_close(reader);
+	story_release(&racer);
 }
 
 static void
@@ -283,6 +310,8 @@ main(void)
 	    scratch_test(a_follower_keeps_up_with_another_process),
 	    scratch_test(
 		a_follower_goes_on_in_a_copy_that_was_renamed_into_place),
+	    scratch_test(
+		a_tail_may_be_cut_and_sealed_while_a_reader_looks_at_it),
 	    scratch_test(receivers_are_numbered_beyond_six_digits),
 	    scratch_test(a_pipe_is_read_as_it_comes_and_a_signal_loses_nothing),
 	    scratch_test(a_closed_pipe_is_told_apart),
