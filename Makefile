@@ -138,7 +138,7 @@ $(B)/unit/%: $(B)/obj/tests/unit/%.o $(B)/libunit.a $(ARCHIVES)
 # These run on the simulated disk of tests/unit/disk.c.
 WRAPPED = malloc calloc realloc $(addprefix jrn_io_,open open_unique read_at \
 	write_at write truncate sync sync_folder rename unlink mkdir)
-$(B)/unit/test_journal_%: WRAP = $(WRAPPED:%=-Wl,--wrap=%)
+$(B)/unit/test_journal_%: WRAP = -u disk $(WRAPPED:%=-Wl,--wrap=%)
 
 clean:
 	rm -rf $(B)
