@@ -11,6 +11,7 @@ by() {
 	URL=$SRC
 }
 
+# shellcheck disable=SC2120 # the tests pass options
 capture() {
 	"$CAPTURE" -s "$URL" -j j "$@"
 }

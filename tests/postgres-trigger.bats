@@ -104,6 +104,28 @@ begin() {
 	[[ $(changes | tail -1) == "PT items id=3" ]]
 }
 
+@test "a column of a new type is kept from its writer's settings, found late or not" {
+	by trigger
+	as_owner
+	sql "$URL" "CREATE TABLE items (id int PRIMARY KEY)"
+	for URL in "$URL" "$SRC"; do
+		capture --init
+		sql "$SRC" "SET DateStyle = German; SET TimeZone = 'Asia/Kolkata';
+			SET extra_float_digits = -5;
+			ALTER TABLE items ADD at timestamptz;
+			INSERT INTO items VALUES (1, '2026-01-02 05:30')"
+		capture
+		has_change "PT items id=1 at='2026-01-02 00:00:00+00'"
+		sql "$SRC" "SET extra_float_digits = -5; ALTER TABLE items ADD x float8;
+			INSERT INTO items VALUES (2, NULL, pi())"
+		capture
+		has_change "PT items id=2 at=NULL x=3.141592653589793"
+		capture --drop
+		rm -r j
+		sql "$SRC" "TRUNCATE items; ALTER TABLE items DROP at, DROP x"
+	done
+}
+
 @test "--rebuild makes the triggers anew and loses nothing" {
 	begin
 	versions="SELECT xmin FROM pg_trigger"

@@ -4,27 +4,12 @@
 
 #include "db/postgres/source.h"
 
-/* A row trigger pays for each setting on every row. */
-static bool
-shapes_output(const char *name)
-{
-	static const char *const others[] = {
-	    "xmloption", "array_nulls", "standard_conforming_strings", "jit"};
-
-	for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-		if (strcmp(name, others[i]) == 0)
-			return false;
-	return true;
-}
-
 static void
-put_settings(struct jrn_buf *sql, bool only_output)
+put_settings(struct jrn_buf *sql)
 {
 	for (const struct pg_setting *s = pg_value_settings; s->name != NULL;
 	     s++)
-		if (!only_output || shapes_output(s->name))
-			jrn_buf_printf(
-			    sql, "\n\tSET %s = %s", s->name, s->value);
+		jrn_buf_printf(sql, "\n\tSET %s = %s", s->name, s->value);
 }
 
 static bool
@@ -43,9 +28,9 @@ pg_expand(struct jrn_buf *sql, const char *text)
 {
 	while (*text != '\0') {
 		if (take_word(&text, "@SETTINGS@"))
-			put_settings(sql, false);
-		else if (take_word(&text, "@OUTPUT_SETTINGS@"))
-			put_settings(sql, true);
+			put_settings(sql);
+		else if (take_word(&text, "@RECORD@"))
+			jrn_buf_puts(sql, record_sql);
 		else if (take_word(&text, "@DEFINITION@"))
 			pg_definition_sql(sql, "rel");
 		else if (take_word(&text, "@USER_TABLE@"))

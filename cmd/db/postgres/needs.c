@@ -108,7 +108,7 @@ static const struct question questions[] = {
 	    "(SELECT FROM pg_event_trigger WHERE evtname = 'jrn_ddl')")},
     {NULL, false,
 	ASK("format('publication %I is FOR ALL TABLES, so it sends those of "
-            "the "
+	    "the "
 	    "schema jrn too', pubname)",
 	    "'A subscriber that lacks them stops.  List its tables by name.'",
 	    ", pg_publication WHERE puballtables ORDER BY pubname LIMIT 1")},

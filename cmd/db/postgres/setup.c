@@ -10,8 +10,8 @@
 static void
 add_schema(struct jrn_buf *sql)
 {
-	const char *const files[] = {registry_sql, describe_sql, wire_sql,
-	    track_sql, events_sql, uninstall_sql, protect_sql};
+	const char *const files[] = {registry_sql, journal_sql, describe_sql,
+	    wire_sql, track_sql, events_sql, uninstall_sql, protect_sql};
 
 	for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
 		pg_expand(sql, files[i]);

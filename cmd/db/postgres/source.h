@@ -16,7 +16,7 @@
 /* The files of sql/, as the Makefile embeds them. */
 extern const char registry_sql[], describe_sql[], wire_sql[], track_sql[],
     events_sql[], uninstall_sql[], protect_sql[], pull_sql[], survey_sql[],
-    logs_key_sql[];
+    logs_key_sql[], journal_sql[], record_sql[];
 
 /* One capture, which the source may or may not have. */
 struct pg_capture {

@@ -10,7 +10,7 @@ BEGIN
 	INSERT INTO jrn.structure SELECT s.*;
 	IF cap.method = 'trigger' THEN
 		INSERT INTO jrn.dd_journal (id, relid, op, new_row)
-		VALUES (s.id, s.relid, 'S', textin(record_out(s)));
+		VALUES (s.id, s.relid, 'S', concat(s));
 	END IF;
 END $$;
 
@@ -36,7 +36,10 @@ CREATE FUNCTION jrn.judge(was jrn.structure, INOUT s jrn.structure,
 	wiring_found text, late boolean) LANGUAGE plpgsql STABLE AS $$
 BEGIN
 	s.late := late;
-	s.blurred := late AND NOT starts_with(s.layout, was.layout);
+	-- If a new column called for another trigger function, the old one wrote its
+	-- values under the writers' settings.
+	s.blurred := late AND (NOT starts_with(s.layout, was.layout)
+		OR s.layout <> was.layout AND s.wiring <> wiring_found);
 	s.stale := s.blurred
 		OR EXISTS (SELECT FROM jrn.work w WHERE w.relid = s.relid)
 		OR EXISTS (SELECT FROM jsonb_each(was.forms) f

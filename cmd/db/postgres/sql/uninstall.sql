@@ -14,8 +14,7 @@ BEGIN
 		EXECUTE format('DROP PUBLICATION IF EXISTS %I', 'jrn_' || cap.id);
 	ELSIF cap.method = 'trigger' THEN
 		-- A restored dump has triggers on tables whose oids we never knew.
-		PERFORM jrn.unwire(cap, t.tgrelid, t.tgrelid, true) FROM pg_trigger t
-		WHERE t.tgfoid = 'jrn.record'::regproc;
+		PERFORM jrn.unwire(cap, t.tgrelid, t.tgrelid, true) FROM jrn.triggers t;
 		TRUNCATE jrn.dd_journal;
 	END IF;
 	PERFORM jrn.restore_identity(i.relid, i.relid, true) FROM jrn.identity i;
@@ -29,7 +28,7 @@ BEGIN
 	EXECUTE (SELECT 'DROP FUNCTION ' ||
 		string_agg(p.oid::regprocedure::text, ', ') FROM pg_proc p
 		WHERE p.pronamespace = 'jrn'::regnamespace);
-	DROP VIEW jrn.tracked;
+	DROP VIEW jrn.tracked, jrn.triggers;
 	DROP TABLE jrn.dd_journal, jrn.work, jrn.structure, jrn.identity,
 		jrn.selection, jrn.capture;
 	DROP SEQUENCE jrn.change_id;

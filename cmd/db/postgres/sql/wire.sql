@@ -29,9 +29,8 @@ CREATE FUNCTION jrn.wiring(cap jrn.capture, rel oid) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
 	IF cap.method = 'trigger' THEN
-		RETURN (SELECT string_agg(concat(t.oid, '/', t.xmin), ' '
-			ORDER BY t.oid) FROM pg_trigger t
-			WHERE t.tgrelid = rel AND t.tgfoid = 'jrn.record'::regproc);
+		RETURN (SELECT string_agg(concat(t.oid, '/', t.version), ' '
+			ORDER BY t.oid) FROM jrn.triggers t WHERE t.tgrelid = rel);
 	ELSIF (SELECT c.relkind FROM pg_class c WHERE c.oid = rel) = 'p' THEN
 		RETURN '';
 	END IF;
@@ -83,9 +82,7 @@ BEGIN
 		PERFORM jrn.restore_identity(tab, rel, late);
 		RETURN;
 	END IF;
-	FOR name IN SELECT t.tgname FROM pg_trigger t
-		WHERE t.tgrelid = rel AND t.tgfoid = 'jrn.record'::regproc
-	LOOP
+	FOR name IN SELECT t.tgname FROM jrn.triggers t WHERE t.tgrelid = rel LOOP
 		PERFORM jrn.lock(tab, rel, 'ACCESS EXCLUSIVE', late);
 		EXECUTE format('DROP TRIGGER %I ON %s', name, rel::regclass);
 	END LOOP;
@@ -133,13 +130,14 @@ DECLARE
 	kind "char" := (SELECT c.relkind FROM pg_class c WHERE c.oid = rel);
 	names name[] := CASE kind WHEN 'r' THEN '{jrn_row, jrn_truncate}'
 		WHEN 'p' THEN '{jrn_truncate}' ELSE '{}' END;
+	recorder regproc := jrn.recorder(rel);
 	present name[];
 	sound boolean;
 	name name;
 BEGIN
 	SELECT coalesce(array_agg(t.tgname ORDER BY t.tgname), '{}'),
-		bool_and(t.tgenabled = 'A') INTO present, sound FROM pg_trigger t
-	WHERE t.tgrelid = rel AND t.tgfoid = 'jrn.record'::regproc;
+		bool_and(t.tgenabled = 'A' AND t.tgfoid = recorder) INTO present, sound
+	FROM jrn.triggers t WHERE t.tgrelid = rel;
 	IF present = names AND sound AND NOT anew THEN
 		RETURN;
 	ELSIF NOT present <@ names THEN
@@ -148,10 +146,11 @@ BEGIN
 	PERFORM jrn.lock(tab, rel, 'SHARE ROW EXCLUSIVE', late);
 	FOREACH name IN ARRAY names LOOP
 		EXECUTE format('CREATE OR REPLACE TRIGGER %I %s ON %s FOR EACH %s '
-			'EXECUTE FUNCTION jrn.record()', name, CASE name WHEN 'jrn_row'
+			'EXECUTE FUNCTION %s()', name, CASE name WHEN 'jrn_row'
 			THEN 'AFTER INSERT OR UPDATE OR DELETE' ELSE 'BEFORE TRUNCATE' END,
 			rel::regclass,
-			CASE name WHEN 'jrn_row' THEN 'ROW' ELSE 'STATEMENT' END);
+			CASE name WHEN 'jrn_row' THEN 'ROW' ELSE 'STATEMENT' END,
+			recorder);
 		EXECUTE format('ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %I',
 			rel::regclass, name);
 	END LOOP;
