@@ -4,6 +4,11 @@
 
 #include "db/postgres/source.h"
 
+/* For a function that is called for each of thousands of tables: it is planned
+ * once, and not for the size that jrn.structure had at the first. */
+static const char by_index_sql[] =
+    "\n\tSET plan_cache_mode = force_generic_plan SET enable_seqscan = off";
+
 static void
 put_settings(struct jrn_buf *sql)
 {
@@ -29,6 +34,8 @@ pg_expand(struct jrn_buf *sql, const char *text)
 	while (*text != '\0') {
 		if (take_word(&text, "@SETTINGS@"))
 			put_settings(sql);
+		else if (take_word(&text, "@BY_INDEX@"))
+			jrn_buf_puts(sql, by_index_sql);
 		else if (take_word(&text, "@RECORD@"))
 			jrn_buf_puts(sql, record_sql);
 		else if (take_word(&text, "@DEFINITION@"))

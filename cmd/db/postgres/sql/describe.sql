@@ -110,8 +110,7 @@ $$;
 -- Changes with any catalog row that bears on the relation, and costs far less
 -- than its definition.  The ctid tells apart two updates by one transaction.
 CREATE FUNCTION jrn.fingerprint(cap jrn.capture, rel oid, uses oid[])
-RETURNS text LANGUAGE plpgsql STABLE
-SET jit = off SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+RETURNS text LANGUAGE plpgsql STABLE SET jit = off @BY_INDEX@ AS $$
 BEGIN
 	RETURN (SELECT concat(cap.full_images, sum(hashtextextended(v, 0))) FROM (
 		SELECT concat('c', xmin, ctid) FROM pg_class

@@ -136,7 +136,7 @@ END $$;
 -- Sets up one table, or mends it, or lets go of it, as the capture demands.
 CREATE FUNCTION jrn.mend(capture_id text, tab regclass,
 	anew boolean DEFAULT false) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER @SETTINGS@ AS $$
+LANGUAGE plpgsql SECURITY DEFINER @SETTINGS@ @BY_INDEX@ AS $$
 DECLARE
 	cap jrn.capture;
 BEGIN
@@ -158,7 +158,7 @@ LANGUAGE sql SECURITY DEFINER @SETTINGS@ AS $$
 	AND (n.id > s.id OR n.id = s.id AND n.event IN ('gone', 'removed'))
 	AND CASE cap.method
 		WHEN 'log' THEN n.place < (SELECT l.restart_lsn - '0/0'
-			FROM pg_replication_slots l WHERE l.slot_name = 'jrn_' || cap.id)
+			FROM pg_replication_slots l WHERE l.slot_name = 'jrn_' || capture_id)
 		ELSE n.id NOT IN (SELECT j.id FROM jrn.dd_journal j WHERE j.op = 'S')
 		END
 $$;
