@@ -147,7 +147,7 @@ begin() {
 @test "a restored dump is another source, from which --drop removes everything" {
 	begin
 	copy=$(new_db postgres copy)
-	pg_dump "$SRC" | sql "$copy" >/dev/null
+	"$POSTGRES_BIN/pg_dump" "$SRC" | sql "$copy" >/dev/null
 	SRC=$copy URL=$copy
 	sql "$SRC" "INSERT INTO items VALUES (2, 'ink')"
 	run -1 capture
