@@ -4,6 +4,7 @@
 # make test             every test; TESTS=tests/load.bats picks some
 # make test-sanitize    the same, under ASan and UBSan
 # make torture          the long run of crashes; KILLS=1000 SEED=1
+# make bench            jrn beside its peers; WORKLOADS=load SIZE=10 RUNS=1
 # make lint, format     C_FILES='cmd/db/*.c' picks some
 # make install, uninstall, clean
 
@@ -168,6 +169,9 @@ torture: all
 	@$(WITH_BUILD) KILLS=$(KILLS) TEST_TIMEOUT=3600 FILE_TIMEOUT=14400 \
 		bash tests/run $(wildcard tests/torture*.bats)
 
+bench: all
+	@$(WITH_BUILD) tests/bench/run $(WORKLOADS)
+
 # Checking
 
 C_FILES = $(shell find libjrn cmd tests examples -name '*.[ch]')
@@ -232,7 +236,7 @@ install: all
 uninstall:
 	rm -f $(foreach file,$(INSTALLED),'$(DESTDIR)$(file)')
 
-.PHONY: clean demo test test-sanitize torture lint $(LINTS) format install \
+.PHONY: clean demo test test-sanitize torture bench lint $(LINTS) format install \
 	uninstall FORCE
 .SECONDARY: $(call objects,$(COMMAND_SOURCES) $(UNIT_SOURCES))
 .DELETE_ON_ERROR:
