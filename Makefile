@@ -57,9 +57,10 @@ ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZE) $(CFLAGS)
 # A driver whose client library is missing is left out.
 PACKAGE_postgres = libpq
 PACKAGE_sqlite = sqlite3
+PACKAGE_mysql = libmariadb
 pkg_config = $(shell pkg-config $(1) $(foreach d,$(2),$(PACKAGE_$(d))) \
 	2>/dev/null)
-DRIVERS := $(foreach e,postgres sqlite,\
+DRIVERS := $(foreach e,postgres sqlite mysql,\
 	$(if $(call pkg_config,--modversion,$(e)),$(e)))
 DRIVER_CPPFLAGS := \
 	$(patsubst -I%,-isystem %,$(call pkg_config,--cflags,$(DRIVERS)))

@@ -270,6 +270,7 @@ mysql_columns() {
 }
 
 # The client's own escapes are COPY's, but for a carriage return and NULL.
+# Outside JSON, MySQL would cut a double's text to 22 characters.
 mysql_rows() {
 	local query -
 	set -o pipefail
@@ -279,7 +280,8 @@ mysql_rows() {
 			SET group_concat_max_len = 10000000;
 			SELECT concat('SELECT ', group_concat(replace(CASE
 			  WHEN class = 'bytea' THEN "concat('blob:', lower(hex(@)))"
-			  WHEN class = 'float8' THEN "concat('real:', CAST(@ AS double))"
+			  WHEN class = 'float8' THEN "if(@ IS NULL, NULL, concat('real:',
+			    regexp_replace(json_array(CAST(@ AS double)), '^.|([.]0)?.$', '')))"
 			  WHEN class = 'numeric' THEN "concat('text:', @ + 0)"
 			  WHEN class = 'timestamptz' THEN "concat('text:', @, '+00')"
 			  WHEN type = 'bit'

@@ -20,8 +20,17 @@ extern const struct db_engine sqlite_engine;
 #define SQLITE_ENGINE NULL
 #endif
 
+#ifdef WITH_mysql
+extern const struct db_engine mysql_engine;
+#define MYSQL_ENGINE (&mysql_engine)
+#else
+#define MYSQL_ENGINE NULL
+#endif
+
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define URL_FORMS "postgres://USER@HOST:PORT/DATABASE or sqlite:PATH"
+#define URL_FORMS                                                              \
+	"postgres://USER@HOST:PORT/DATABASE, mysql://USER@HOST:PORT/DATABASE " \
+	"or sqlite:PATH"
 
 enum { MAX_SCHEME_SHOWN = 32 };
 
@@ -34,8 +43,8 @@ static const struct scheme {
     {"postgres://", "PostgreSQL", POSTGRES_ENGINE, "libpq-dev"},
     {"postgresql://", "PostgreSQL", POSTGRES_ENGINE, "libpq-dev"},
     {"sqlite:", "SQLite", SQLITE_ENGINE, "libsqlite3-dev"},
-    {"mysql://", "MySQL", NULL, NULL},
-    {"mariadb://", "MariaDB", NULL, NULL},
+    {"mysql://", "MySQL", MYSQL_ENGINE, "libmariadb-dev"},
+    {"mariadb://", "MariaDB", MYSQL_ENGINE, "libmariadb-dev"},
     {"mssql://", "SQL Server", NULL, NULL},
 };
 
@@ -79,6 +88,8 @@ likely_form(const char *url)
 	    strncasecmp(url, "sqll", 4) == 0 ||
 	    strncasecmp(url, "file:", 5) == 0)
 		return "sqlite:PATH";
+	if (strncasecmp(url, "my", 2) == 0 || strncasecmp(url, "maria", 5) == 0)
+		return "mysql://USER@HOST:PORT/DATABASE";
 	if (url[0] == 'p' || url[0] == 'P' || strchr(url, '=') != NULL)
 		return "postgres://USER@HOST:PORT/DATABASE";
 	return URL_FORMS;

@@ -77,5 +77,5 @@ bool
 sql_is_fragment(const char *text)
 {
 	return reads_as_fragment(text, "'\"") &&
-	    reads_as_fragment(text, "'\"`[");
+	    reads_as_fragment(text, "'\"`") && reads_as_fragment(text, "'\"`[");
 }

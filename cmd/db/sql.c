@@ -224,3 +224,11 @@ write_count_error(enum write_op op, uint64_t rows, struct jrn_error *err)
 	return jrn_fail(err, JRN_EDATA,
 	    "the row to %s matches %" PRIu64 " rows in the target", verb, rows);
 }
+
+int
+write_state_error(const struct db *db, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EAGAIN,
+	    "another process has changed this task's state in %s", db->label);
+	return jrn_hint(err, "Run only one process for each task.");
+}

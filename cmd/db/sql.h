@@ -9,7 +9,11 @@ struct dialect {
 	char quote_close;
 	bool has_schemas;
 	bool names_ignore_case; /* "Val" and "val" are one column */
-	size_t max_name_bytes;  /* 0 for no bound */
+	/* Any DDL, create() and add_indexes() too, first commits what the open
+	 * transaction has written, even if it then fails.  Later writes are in
+	 * a new one, and no rollback undoes the DDL. */
+	bool ddl_commits;
+	size_t max_name_bytes; /* 0 for no bound */
 	/* For our own tables: a key of up to 128 bytes that is compared byte by
 	 * byte, text of any length, and what follows the closing bracket. */
 	const char *name_type;
@@ -77,6 +81,9 @@ void write_cache_release(
 
 /* The error for a write that matched `rows` rows, when it had to match one. */
 int write_count_error(enum write_op op, uint64_t rows, struct jrn_error *err);
+
+/* The error for a statement on our own tables that had to change one row. */
+int write_state_error(const struct db *db, struct jrn_error *err);
 
 /* Whether SQL from a journal is a mere fragment: its quotes and brackets close,
  * and outside quotes it has no semicolon, comment or subquery. */

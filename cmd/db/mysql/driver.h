@@ -103,6 +103,10 @@ int my_query_number(struct my *my, const char *sql, const char *const *params,
 int my_stream(struct my *my, const char *sql, const char *const *params,
     size_t count, db_row_fn *take, void *context, struct jrn_error *err);
 
+/* Appends the SQL with a literal in place of each ?. */
+void my_bind(struct jrn_buf *out, const char *sql, const char *const *params,
+    size_t count);
+
 /* Errors: error.c */
 
 /* Fills *err and my->failure from the connection's last failure, and returns
@@ -111,8 +115,11 @@ int my_fail(struct my *my, struct jrn_error *err);
 
 /* Quoting: dialect.c */
 
+/* Whether a table, a column or an index can have that name. */
+bool my_is_name(const char *name);
 void my_name(struct jrn_buf *sql, const char *name);
 void my_literal(struct jrn_buf *sql, const char *text);
+void my_text(struct jrn_buf *sql, const char *text, size_t len);
 /* Any bytes, as a binary string. */
 void my_binary(struct jrn_buf *sql, const void *bytes, size_t len);
 
@@ -134,7 +141,9 @@ int my_type_describe(struct jrn_column *column, enum my_flavour flavour,
 
 /* Appends the expression whose text my_decode() reads exactly: the column,
  * after `prefix` ("", "NEW."), converted where its own text would not do, as
- * for FLOAT, BIT and ZEROFILL. */
+ * for FLOAT, BIT and ZEROFILL.  It is exact as a column of a result.  Where SQL
+ * makes it text, as concat() does, MySQL cuts a double to 22 characters, but
+ * not in json_array(). */
 void my_select(
     struct jrn_buf *sql, const char *prefix, const struct jrn_column *column);
 /* Reads that text, which need not end in a NUL.  *value borrows from it, or
@@ -146,6 +155,11 @@ void my_select(
  * "0000-00-00 00:00:00+00"; an enum's value 0 is "". */
 int my_decode(const struct jrn_column *column, const char *text, size_t len,
     struct jrn_value *value, struct jrn_arena *arena, struct jrn_error *err);
+
+/* Appends the literal of a value in the column's encoding.  Whatever the value,
+ * that is one literal. */
+void my_value(struct jrn_buf *sql, const struct jrn_column *column,
+    const struct jrn_value *value);
 
 /* Definitions: catalog.c.  The schema is the database, the id is my_table_id(),
  * and a column's id is its position, from 1.  The key is the primary key, or

@@ -43,15 +43,6 @@ pg_changed_rows(PGresult *result)
 	return strtoull(PQcmdTuples(result), NULL, 10);
 }
 
-int
-pg_own_count_error(const struct pg *pg, uint64_t rows, struct jrn_error *err)
-{
-	return jrn_fail(err, JRN_EAGAIN,
-	    "%s: another process has changed this task's state: %" PRIu64
-	    " rows matched, not one",
-	    pg->label, rows);
-}
-
 static bool
 in_pipeline(const struct pg *pg)
 {
@@ -77,7 +68,7 @@ check_result(struct pg *pg, const struct pg_pending *pending, PGresult *result,
 		return JRN_OK;
 	if (pending->expect == PG_EXPECT_ONE)
 		return write_count_error(pending->op, rows, err);
-	return pg_own_count_error(pg, rows, err);
+	return write_state_error(&pg->db, err);
 }
 
 /* Waits for the oldest statement's result, and for the NULL that ends it. */

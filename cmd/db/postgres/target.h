@@ -124,9 +124,6 @@ int pg_settle(struct pg *pg, struct jrn_error *err);
 int pg_refuse(struct pg *pg, uint64_t tag, struct jrn_error *err);
 /* How many rows a result's command changed. */
 uint64_t pg_changed_rows(PGresult *result);
-/* The error for a statement on our own tables that had to change one row. */
-int pg_own_count_error(
-    const struct pg *pg, uint64_t rows, struct jrn_error *err);
 
 /* Bulk loads: copy.c */
 

@@ -234,7 +234,7 @@ run_at_once(struct pg *pg, const char *sql, const struct statement *statement,
 	if (!statement->one_row || pg->queue->last_rows == 1)
 		return JRN_OK;
 	pg->queue->failed = true;
-	return pg_own_count_error(pg, pg->queue->last_rows, err);
+	return write_state_error(&pg->db, err);
 }
 
 static int

@@ -156,10 +156,7 @@ check_one_row(const struct lite *lite, const struct statement *statement,
 {
 	if (!statement->one_row || lite->changed_rows == 1)
 		return JRN_OK;
-	jrn_fail(err, JRN_EAGAIN,
-	    "another process has changed this task's state in \"%s\"",
-	    lite->path);
-	return jrn_hint(err, "Run only one process for each task.");
+	return write_state_error(&lite->base, err);
 }
 
 static int

@@ -1,0 +1,120 @@
+/* Logging in, for a session or for a moment.
+ *
+ * Only under VERIFY_IDENTITY does the library refuse a server without TLS
+ * before it logs in.  In the other modes we refuse it afterwards, so there the
+ * methods that send a password as it is are forbidden. */
+#include <stdio.h>
+
+#include "cli/system.h"
+#include "db/mysql/link.h"
+
+#define HASHING_METHODS                                                        \
+	"mysql_native_password,caching_sha2_password,sha256_password,"         \
+	"client_ed25519,parsec,auth_gssapi_client"
+
+enum { URGENT_SECONDS = 2, LARGEST_PACKET = 1 << 30 };
+
+static bool
+set_tls(MYSQL *conn, const struct my_url *url)
+{
+	const char *const *options = url->options;
+	const my_bool yes = 1;
+	const my_bool check_name = url->tls == MY_TLS_VERIFY_IDENTITY;
+
+	if (!check_name && !url->by_socket &&
+	    mysql_options(conn, MARIADB_OPT_RESTRICTED_AUTH, HASHING_METHODS))
+		return false;
+	if (mysql_options(conn, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &check_name))
+		return false;
+	if (url->tls == MY_TLS_DISABLED ||
+	    (url->tls == MY_TLS_PREFERRED && url->by_socket))
+		return true;
+	return !mysql_options(conn, MYSQL_OPT_SSL_ENFORCE, &yes) &&
+	    !mysql_ssl_set(conn, options[MY_SSL_KEY], options[MY_SSL_CERT],
+		options[MY_SSL_CA], options[MY_SSL_CAPATH], NULL);
+}
+
+static bool
+set_options(MYSQL *conn, const struct my_url *url, unsigned int seconds)
+{
+	const unsigned int protocol =
+	    url->by_socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+	const unsigned int no_files = 0;
+	const size_t packet = LARGEST_PACKET;
+
+	return !mysql_options(conn, MYSQL_OPT_PROTOCOL, &protocol) &&
+	    !mysql_options(conn, MYSQL_OPT_CONNECT_TIMEOUT, &seconds) &&
+	    !mysql_options(conn, MYSQL_OPT_MAX_ALLOWED_PACKET, &packet) &&
+	    !mysql_options(conn, MYSQL_SET_CHARSET_NAME, "utf8mb4") &&
+	    /* Unless a handler of ours serves them, the server gets no file. */
+	    (conn->options.local_infile_read != NULL ||
+		!mysql_options(conn, MYSQL_OPT_LOCAL_INFILE, &no_files)) &&
+	    !mysql_optionsv(
+		conn, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "jrn") &&
+	    !mysql_optionsv(conn, MARIADB_OPT_IO_WAIT, my_wait) &&
+	    set_tls(conn, url);
+}
+
+/* Leaves the deadline set. */
+static bool
+log_in(MYSQL *conn, const struct my_url *url, unsigned long flags, bool urgent)
+{
+	const char *const *options = url->options;
+	const unsigned int seconds =
+	    urgent ? URGENT_SECONDS : url->connect_seconds;
+
+	my_set_deadline((struct my_deadline){
+	    clock_steady_ms() + 1000 * (int64_t)seconds, urgent});
+	return set_options(conn, url, seconds) &&
+	    mysql_real_connect(conn,
+		url->by_socket ? "localhost" : options[MY_HOST],
+		options[MY_USER], options[MY_PASSWORD], url->database,
+		url->port, options[MY_SOCKET], flags) != NULL;
+}
+
+bool
+my_dial(MYSQL *conn, const struct my_url *url, unsigned long flags)
+{
+	const bool connected = log_in(conn, url, flags, false);
+
+	my_set_deadline((struct my_deadline){0});
+	return connected;
+}
+
+bool
+my_is_private_enough(MYSQL *conn, const struct my_url *url)
+{
+	return url->tls < MY_TLS_REQUIRED || mysql_get_ssl_cipher(conn) != NULL;
+}
+
+static void
+hang_up(MYSQL *conn)
+{
+	mysql_close(conn);
+	my_set_deadline((struct my_deadline){0});
+}
+
+bool
+my_is_alive(const struct my *my)
+{
+	MYSQL *conn = mysql_init(NULL);
+	const bool alive = conn == NULL || log_in(conn, my->url, 0, false) ||
+	    !my_is_client_error(mysql_errno(conn));
+
+	hang_up(conn);
+	return alive;
+}
+
+/* If this fails, the statement merely runs to its end. */
+void
+my_cancel(const struct my *my)
+{
+	MYSQL *conn = mysql_init(NULL);
+	char sql[64];
+
+	(void)snprintf(sql, sizeof sql, "KILL QUERY %lu", my->thread);
+	if (conn != NULL && log_in(conn, my->url, 0, true) &&
+	    my_is_private_enough(conn, my->url))
+		(void)mysql_query(conn, sql);
+	hang_up(conn);
+}

@@ -1,0 +1,116 @@
+/* One row's change as a statement: db/sql.c writes a template once for each
+ * pattern of columns, and each write puts its literals into that. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "db/mysql/target.h"
+
+static int
+find_template(struct my_table *table, const struct row_write *write,
+    const char **template, struct jrn_error *err)
+{
+	const struct jrn_table *shape = table->table.shape;
+	struct jrn_buf sql = {0};
+	void **slot;
+	int rc = write_cache_find(&table->templates, shape, write, &slot, err);
+
+	if (rc == JRN_END) {
+		/* The new one may get the address of the one that it evicts. */
+		my_of(table->table.db)->queue->open_insert = NULL;
+		free(*slot);
+		sql_write(&sql, &mysql_dialect, shape, write);
+		if ((rc = jrn_buf_check(&sql, err)) < 0)
+			jrn_buf_release(&sql);
+		*slot = rc == JRN_OK ? sql.data : NULL;
+	}
+	if (rc == JRN_OK)
+		*template = *slot;
+	return rc;
+}
+
+static size_t
+add_parameters(struct my_table *table, size_t count,
+    const struct jrn_value *row, bool with_nulls)
+{
+	const struct jrn_table *shape = table->table.shape;
+
+	for (uint32_t i = 0; i < shape->column_count; i++)
+		if (value_is_given(&row[i]) &&
+		    (with_nulls || row[i].kind != JRN_NULL))
+			table->parameters[count++] =
+			    (struct my_parameter){&shape->columns[i], &row[i]};
+	return count;
+}
+
+/* Copies text, and skips names, up to the next marker or the end. */
+static const char *
+copy_to_marker(struct jrn_buf *sql, const char *text)
+{
+	const char *at = text + strcspn(text, "?`");
+
+	while (*at == '`') {
+		at = strchr(at + 1, '`') + 1;
+		at += strcspn(at, "?`");
+	}
+	jrn_buf_add(sql, text, (size_t)(at - text));
+	return at;
+}
+
+static void
+fill(struct jrn_buf *sql, const char *template,
+    const struct my_parameter *parameters)
+{
+	const char *at = template;
+
+	while (*(at = copy_to_marker(sql, at)) == '?') {
+		char *end;
+		const struct my_parameter *parameter =
+		    &parameters[strtoul(at + 1, &end, 10) - 1];
+
+		my_value(sql, parameter->column, parameter->value);
+		at = end;
+	}
+}
+
+static int
+write_statement(struct my_table *table, const struct row_write *write,
+    const char **template, struct jrn_error *err)
+{
+	struct jrn_buf *sql = &my_of(table->table.db)->queue->statement;
+	size_t count = 0;
+
+	if (write->op != WRITE_DELETE) {
+		if (my_check_row(table, write->set, err) < 0)
+			return err->code;
+		count = add_parameters(table, count, write->set, true);
+	}
+	if (write->op != WRITE_INSERT) {
+		if (my_check_row(table, write->match, err) < 0)
+			return err->code;
+		(void)add_parameters(table, count, write->match, false);
+	}
+	if (find_template(table, write, template, err) < 0)
+		return err->code;
+	jrn_buf_reset(sql);
+	fill(sql, *template, table->parameters);
+	return JRN_OK;
+}
+
+int
+my_write(struct target_table *table, const struct row_write *write,
+    struct jrn_error *err)
+{
+	const struct my_pending pending = {
+	    write->any_count ? MY_EXPECT_ANY : MY_EXPECT_ROWS, write->op, 1,
+	    write->tag};
+	struct my *my = my_of(table->db);
+	const char *template = "";
+
+	if (write_statement((struct my_table *)table, write, &template, err) <
+	    0)
+		return my_refuse(my, write->tag, err);
+	if (write->op != WRITE_INSERT)
+		return my_queue_add(my, pending, NULL, 0, err);
+	return my_queue_add(my, pending, template,
+	    (size_t)(strrchr(template, '(') - template), err);
+}
