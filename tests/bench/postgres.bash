@@ -177,18 +177,32 @@ bench_load() {
 	fi
 }
 
-# Both servers share a clock, and each records when a row's transaction committed.
+# measure_delay FILE URL  The servers share a clock.  The source records when a
+# row's transaction committed, and a reader of the target when it first sees it.
 measure_delay() {
-	local query="SELECT n, extract(epoch FROM pg_xact_commit_timestamp(xmin))
-		FROM ping WHERE n > $(psql_on "$SRC" 'SELECT coalesce(max(n), 0) FROM ping')
-		ORDER BY n::text"
+	local first last reader
 
+	first=$(psql_on "$SRC" 'SELECT coalesce(max(n), 0) FROM ping')
+	last=$((first + $(sized 1000)))
+	psql_on "$2" "CREATE TEMP TABLE seen (n int, at timestamptz);
+		DO \$\$ DECLARE was int := $first; now int; BEGIN
+			WHILE was < $last LOOP
+				SELECT max(n) INTO now FROM ping;
+				CONTINUE WHEN now IS NULL OR now = was;
+				INSERT INTO seen SELECT generate_series(was + 1, now), clock_timestamp();
+				was := now;
+			END LOOP;
+		END \$\$;
+		SELECT n, extract(epoch FROM at) FROM seen ORDER BY n::text" >seen &
+	reader=$!
 	pgbench --no-vacuum --rate 200 --transactions "$(sized 1000)" --file ping.sql \
 		"$SRC" >/dev/null
-	wait_until has_pings "$2"
-	join -t '|' <(psql_on "$SRC" "$query") <(psql_on "$2" "$query") |
+	wait "$reader"
+	psql_on "$SRC" "SELECT n, extract(epoch FROM pg_xact_commit_timestamp(xmin))
+		FROM ping WHERE n > $first ORDER BY n::text" | join -t '|' - seen |
 		awk -F '|' '{ print ($3 - $2) * 1000 }' >delays
 	median delays >>"$1"
+	same_in_postgres ping "$2"
 }
 
 has_pings() {
