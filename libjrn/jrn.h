@@ -239,7 +239,10 @@ enum jrn_table_flag {
 	JRN_TABLE_DEFAULT_SCHEMA = 1 << 0,
 	JRN_TABLE_PARTITIONED = 1 << 1,
 	/* Rows changed with no row event: a refresh is owed. */
-	JRN_TABLE_STALE = 1 << 2
+	JRN_TABLE_STALE = 1 << 2,
+	/* A member lost rows that its bound does not tell: a refresh is owed,
+	 * to those who want them gone.  Changes go on being journalled. */
+	JRN_TABLE_MEMBER_LOST = 1 << 3
 };
 
 struct jrn_table {
@@ -264,6 +267,10 @@ struct jrn_table {
 /* A deep copy, to be freed with jrn_table_free(); NULL when out of memory. */
 struct jrn_table *jrn_table_copy(const struct jrn_table *table);
 void jrn_table_free(struct jrn_table *table);
+/* Appends the definition's bytes, as a receiver has them. */
+void jrn_table_encode(const struct jrn_table *table, struct jrn_buf *out);
+/* Reads them, for jrn_table_free(); NULL for other bytes, or with no memory. */
+struct jrn_table *jrn_table_decode(const void *bytes, size_t len);
 /* The position of the column with exactly that name, or -1. */
 int32_t jrn_table_column(const struct jrn_table *table, const char *name);
 /* Appends "orders", or "sales.orders" outside the default schema. */
@@ -376,7 +383,8 @@ enum jrn_entry_flag {
 	JRN_MORE = 1 << 0,
 	/* UP, DL: the source's cascades acted, and logged nothing. */
 	JRN_CASCADE_OWED = 1 << 1,
-	/* CT: the table has rows that the journal lacks. */
+	/* CT: the table has rows that the journal lacks.  CG: likewise, in
+	 * place of a refresh that was not allowed. */
 	JRN_NEEDS_LOAD = 1 << 2,
 	/* CR, PT: part of a fresh copy of the table. */
 	JRN_REFRESH = 1 << 3,
@@ -384,7 +392,10 @@ enum jrn_entry_flag {
 	JRN_RESUMED = 1 << 4,
 	/* LB: the rows come in key order, and a later load may go on from any
 	 * chunk. */
-	JRN_RESUMABLE = 1 << 5
+	JRN_RESUMABLE = 1 << 5,
+	/* With JRN_REFRESH or JRN_NEEDS_LOAD: JRN_TABLE_MEMBER_LOST was the
+	 * only cause. */
+	JRN_FOR_MEMBER = 1 << 6
 };
 
 struct jrn_txn {

@@ -292,6 +292,24 @@ jrn_table_put(
 	return rc;
 }
 
+void
+jrn_table_encode(const struct jrn_table *table, struct jrn_buf *out)
+{
+	put_fields(out, table);
+}
+
+struct jrn_table *
+jrn_table_decode(const void *bytes, size_t len)
+{
+	const char *fault;
+	struct jrn_table *table = decode(bytes, len, &fault);
+
+	if (table == NULL || jrn_table_fault(table) == NULL)
+		return table;
+	jrn_table_free(table);
+	return NULL;
+}
+
 struct jrn_table *
 jrn_table_take(struct cursor *c)
 {

@@ -14,7 +14,7 @@ struct findings;
 struct target_table {
 	struct db *db;
 	struct jrn_table *shape; /* as the target's own catalog has it */
-	struct net_table *net; /* belongs to apply/net.c; starts NULL */
+	struct net_table *net;   /* belongs to apply/net.c; starts NULL */
 };
 
 enum write_op {
@@ -39,13 +39,13 @@ struct row_write {
 	 * one is JRN_EDATA.  A row that is set to what it held still counts. */
 	bool any_count;
 	uint64_t tag;
-	/* The key by which apply/net.h may fold it with others; NULL keeps it in
-	 * its place.  Drivers ignore it. */
+	/* The key by which apply/net.h may fold it with others; NULL keeps it
+	 * in its place.  Drivers ignore it. */
 	const struct jrn_columns *fold;
 };
 
-/* Updates or deletes of many rows, each with another key.  Every row has a value
- * for each column, and in an update all of them give the same ones. */
+/* Updates or deletes of many rows, each with another key.  Every row has a
+ * value for each column, and in an update all of them give the same ones. */
 struct row_set {
 	enum write_op op;
 	struct jrn_columns key; /* unique in the target, and never NULL */
@@ -64,7 +64,37 @@ struct statement {
 	bool one_row; /* any other count of changed rows is JRN_EAGAIN */
 };
 
+/* What becomes of one column.  `column` is how it is to be: its name and NOT
+ * NULL always count, and its type only if it is added or retyped. */
+struct column_change {
+	int32_t at; /* in the shape; -1 adds it, without NOT NULL */
+	bool drop;
+	bool retype;
+	struct jrn_column column;
+};
+
+struct alteration {
+	const struct jrn_table *shape; /* the table as it is */
+	/* Gives the added and retyped columns their engine and notes. */
+	const struct jrn_table *goal;
+	/* All at once, so that two columns can swap names.  Those that the
+	 * shape has come in its order. */
+	const struct column_change *changes;
+	uint32_t change_count;
+	struct jrn_columns lost_indexes; /* positions in shape->indexes */
+	bool is_empty;                   /* so no value needs converting */
+};
+
+/* What the change does to a column that stays. */
+bool change_renames(
+    const struct alteration *alteration, const struct column_change *change);
+bool change_flips_null(
+    const struct alteration *alteration, const struct column_change *change);
+
 struct write_ops {
+	/* create, add_indexes, alter, rename and DROP TABLE commit by
+	 * themselves, so they are called outside a transaction. */
+	bool ddl_commits;
 	/* What the target still needs, for --check.  Changes nothing. */
 	int (*check)(
 	    struct db *db, struct findings *findings, struct jrn_error *err);
@@ -102,6 +132,18 @@ struct write_ops {
 	 * cannot make.  A deferrable one never refuses a passing duplicate. */
 	int (*add_indexes)(struct db *db, const struct jrn_table *table,
 	    struct jrn_error *err);
+	/* Changes a table, wholly or not at all, keeping what else it has.  A
+	 * value that its new type cannot hold is JRN_EDATA. */
+	int (*alter)(struct db *db, const struct alteration *alteration,
+	    struct jrn_error *err);
+	/* Reads only the schemas and names. */
+	int (*rename)(struct db *db, const struct jrn_table *from,
+	    const struct jrn_table *to, struct jrn_error *err);
+	/* Gives the target's enum types the labels that the definition has, for
+	 * use after the next commit.  JRN_END if none was missing.  NULL where
+	 * labels belong to a column. */
+	int (*add_labels)(struct db *db, const struct jrn_table *table,
+	    struct jrn_error *err);
 	/* Returns JRN_END if there is no such table.  Refuses, with JRN_EUSAGE,
 	 * one whose own triggers or cascades would act and cannot be turned
 	 * off. The table outlives transactions, and is closed before db. */
@@ -117,8 +159,8 @@ struct write_ops {
 	/* Queues one row's change.  The queue is bounded in bytes. */
 	int (*write)(struct target_table *table, const struct row_write *write,
 	    struct jrn_error *err);
-	/* Queues a set as one statement, or returns JRN_END if it cannot for this
-	 * table.  NULL where a statement for each row is as fast. */
+	/* Queues a set as one statement, or returns JRN_END if it cannot for
+	 * this table.  NULL where a statement for each row is as fast. */
 	int (*write_set)(struct target_table *table, const struct row_set *set,
 	    struct jrn_error *err);
 	/* Queues one row of the engine's fastest bulk load, which any other

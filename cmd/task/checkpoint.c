@@ -62,12 +62,13 @@ static int
 read_action(const struct model *model, const char *typed,
     struct jrn_buf *action, struct jrn_error *err)
 {
+	const bool is_load = strcasecmp(typed, "load") == 0;
 	struct jrn_point point;
 
 	if (strcasecmp(typed, "none") == 0) {
 		jrn_buf_puts(action, "none");
-	} else if (strcasecmp(typed, "load") == 0) {
-		jrn_buf_puts(action, "load");
+	} else if (is_load || strcasecmp(typed, "structure") == 0) {
+		jrn_buf_puts(action, is_load ? "load" : "structure");
 		if (check_in_journal(model, NULL, err) < 0)
 			return err->code;
 	} else if (jrn_point_parse(typed, clock_now(), &point, err) < 0 ||

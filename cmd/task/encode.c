@@ -16,6 +16,7 @@ enum field_kind {
 	FIELD_CHECKPOINT,
 	FIELD_NUMBERS,
 	FIELD_CUT,
+	FIELD_DEFINITION,
 	FIELD_RECOVERIES
 };
 
@@ -40,6 +41,7 @@ static const struct field task_fields[] = {
     {"selections", FIELD_TEXT, TASK(selections)},
     {"from_running", FIELD_TEXT, TASK(from_running)},
     {"from_following", FIELD_TEXT, TASK(from_following)},
+    {"accepted", FIELD_NUMBER, TASK(accepted)},
     {"skips", FIELD_NUMBERS, TASK(skips)},
     {"skipped", FIELD_NUMBERS, TASK(skipped)},
     {"recoveries", FIELD_RECOVERIES, TASK(recoveries)},
@@ -58,6 +60,14 @@ static const struct field table_fields[] = {
     {"structure", FIELD_NUMBER, TABLE(structure)},
     {"owned", FIELD_FLAG, TABLE(owned)},
     {"made", FIELD_FLAG, TABLE(made)},
+    {"drift", FIELD_TEXT, TABLE(drift)},
+    {"misnamed", FIELD_FLAG, TABLE(misnamed)},
+    {"missed_rows", FIELD_FLAG, TABLE(missed_rows)},
+    {"awaits_refresh", FIELD_FLAG, TABLE(awaits_refresh)},
+    {"history", FIELD_FLAG, TABLE(has_history)},
+    {"new", FIELD_FLAG, TABLE(is_new)},
+    {"gone", FIELD_FLAG, TABLE(gone)},
+    {"accepted", FIELD_NUMBER, TABLE(accepted)},
     {"apart", FIELD_FLAG, TABLE(apart)},
     {"at", FIELD_CHECKPOINT, TABLE(mark.checkpoint)},
     {"floor", FIELD_NUMBER, TABLE(mark.floor)},
@@ -73,6 +83,15 @@ static const struct field table_fields[] = {
     {"skips", FIELD_NUMBER, TABLE(counters.skips)},
     {"error", FIELD_TEXT, TABLE(error)},
     {"error_sequence", FIELD_NUMBER, TABLE(error_seq)},
+    {NULL, FIELD_NUMBER, 0},
+};
+
+static const struct field followed_fields[] = {
+    {"id", FIELD_NUMBER, TABLE(id)},
+    {"follows", FIELD_DEFINITION, TABLE(followed.source)},
+    {"laid", FIELD_DEFINITION, TABLE(followed.laid)},
+    {"intended", FIELD_DEFINITION, TABLE(followed.intended)},
+    {"intended_from", FIELD_NUMBER, TABLE(followed.intended_from)},
     {NULL, FIELD_NUMBER, 0},
 };
 
@@ -190,6 +209,32 @@ get_recoveries(const char *text, struct recoveries *list, struct jrn_error *err)
 	return true;
 }
 
+static void
+put_definition(struct jrn_buf *out, const struct jrn_table *table)
+{
+	struct jrn_buf bytes = {0};
+
+	if (table == NULL)
+		return;
+	jrn_table_encode(table, &bytes);
+	word_encode(out, bytes.data, bytes.len);
+	out->failed |= bytes.failed;
+	jrn_buf_release(&bytes);
+}
+
+static bool
+get_definition(const char *text, struct jrn_table **table)
+{
+	struct jrn_buf bytes = {0};
+
+	jrn_table_free(*table);
+	*table = take_word(&text, &bytes)
+	    ? jrn_table_decode(jrn_buf_text(&bytes), bytes.len)
+	    : NULL;
+	jrn_buf_release(&bytes);
+	return *table != NULL;
+}
+
 static bool
 get_state(const char *text, enum table_state *state)
 {
@@ -234,6 +279,9 @@ put_value(struct jrn_buf *out, enum field_kind kind, const void *member)
 	case FIELD_CUT:
 		put_cut(out, member);
 		break;
+	case FIELD_DEFINITION:
+		put_definition(out, *(struct jrn_table *const *)member);
+		break;
 	case FIELD_RECOVERIES:
 		put_recoveries(out, member);
 		break;
@@ -260,6 +308,8 @@ get_value(
 		return get_numbers(text, member, err);
 	case FIELD_CUT:
 		return get_cut(text, member);
+	case FIELD_DEFINITION:
+		return get_definition(text, member);
 	case FIELD_RECOVERIES:
 		return get_recoveries(text, member, err);
 	}
@@ -344,6 +394,12 @@ task_table_encode(const struct task_table *table, struct jrn_buf *out)
 	encode(table_fields, table, out);
 }
 
+void
+task_followed_encode(const struct task_table *table, struct jrn_buf *out)
+{
+	encode(followed_fields, table, out);
+}
+
 int
 task_table_decode(struct task_state *state, const char *line, size_t len,
     const char *where, struct jrn_error *err)
@@ -359,5 +415,8 @@ task_table_decode(struct task_state *state, const char *line, size_t len,
 		return rc;
 	table->stored = true;
 	table->dirty = false;
-	return decode(table_fields, table, line, len, where, err);
+	if ((rc = decode(table_fields, table, line, len, where, err)) == JRN_OK)
+		rc = decode(followed_fields, table, line, len, where, err);
+	table->followed.stored = table->followed.source != NULL;
+	return rc;
 }

@@ -38,6 +38,10 @@ state_of(const struct task_state *state)
 		if (state->tables[i]->state != TABLE_RUNNING &&
 		    worst != TABLE_STOPPED)
 			worst = state->tables[i]->state;
+	for (size_t i = 0; worst == TABLE_RUNNING && i < state->table_count;
+	     i++)
+		if (task_table_is_drifted(state->tables[i]))
+			return "drifted";
 	return table_state_name(worst);
 }
 
@@ -58,6 +62,8 @@ report_tables(struct report *report, const struct task_state *state)
 	for (size_t i = 0; i < state->table_count; i++) {
 		const struct task_table *table = state->tables[i];
 
+		if (task_table_state(table) == NULL)
+			continue;
 		report_open(report, NULL, '{');
 		task_table_report(report, state, table);
 		report_close(report, '}');

@@ -98,6 +98,8 @@ write_file(const char *folder, const struct task_state *state,
 	for (size_t i = 0; i < state->table_count; i++) {
 		task_table_encode(state->tables[i], &text);
 		jrn_buf_putc(&text, '\n');
+		task_followed_encode(state->tables[i], &text);
+		jrn_buf_putc(&text, '\n');
 	}
 	if ((rc = jrn_buf_check(&text, err)) == JRN_OK &&
 	    (rc = file_path(folder, state, suffix, &path, err)) == JRN_OK)

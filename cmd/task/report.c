@@ -17,7 +17,9 @@ task_table_report(struct report *report, const struct task_state *state,
     const struct task_table *table)
 {
 	report_text(report, "table", jrn_buf_text(&table->label));
-	report_text(report, "state", table_state_name(table->state));
+	report_text(report, "state", task_table_state(table));
+	report_text(
+	    report, "drift", table->drift.len > 0 ? table->drift.data : NULL);
 	report_count(
 	    report, "sequence", task_table_mark(state, table)->checkpoint.seq);
 	report_count(report, "loaded_rows", table->loaded_rows);

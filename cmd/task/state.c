@@ -148,6 +148,34 @@ table_state_name(enum table_state state)
 	return names[state];
 }
 
+int
+followed_set(struct followed *followed, struct jrn_table **member,
+    const struct jrn_table *table, struct jrn_error *err)
+{
+	struct jrn_table *copy = NULL;
+
+	if (table != NULL && (copy = jrn_table_copy(table)) == NULL)
+		return jrn_fail_memory(err);
+	jrn_table_free(*member);
+	*member = copy;
+	followed->dirty = true;
+	return JRN_OK;
+}
+
+bool
+task_table_is_drifted(const struct task_table *table)
+{
+	return table->drift.len > 0 || table->misnamed || table->awaits_refresh;
+}
+
+const char *
+task_table_state(const struct task_table *table)
+{
+	if (table->state == TABLE_RUNNING && task_table_is_drifted(table))
+		return "drifted";
+	return table->gone ? NULL : table_state_name(table->state);
+}
+
 void
 task_table_describe(struct task_table *table, const struct jrn_table *source)
 {
@@ -246,6 +274,10 @@ free_table(struct task_table *table)
 	jrn_buf_release(&table->name);
 	jrn_buf_release(&table->resume_key);
 	jrn_buf_release(&table->error);
+	jrn_buf_release(&table->drift);
+	jrn_table_free(table->followed.source);
+	jrn_table_free(table->followed.laid);
+	jrn_table_free(table->followed.intended);
 	kept_cut_clear(&table->loaded);
 	kept_cut_clear(&table->overlap);
 	free(table);

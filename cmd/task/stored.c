@@ -1,5 +1,6 @@
-/* jrn_txn_state has a row for each task, and jrn_table_state one for each of
- * its tables.  Both lie in the target's default schema. */
+/* jrn_txn_state has a row for each task, and jrn_table_state two for each of
+ * its tables: its state, and the structure that it follows.  Both lie in the
+ * target's default schema. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -233,30 +234,56 @@ write_task(struct db *db, const struct task_state *state, uint64_t old_version,
 	return rc;
 }
 
+#define FOLLOWED_SUFFIX "-structure"
+
+struct row_id {
+	char text[INT_TEXT + sizeof FOLLOWED_SUFFIX];
+};
+
+static struct row_id
+row_id_of(uint64_t table_id, const char *suffix)
+{
+	struct row_id id;
+
+	(void)snprintf(
+	    id.text, sizeof id.text, "%" PRIu64 "%s", table_id, suffix);
+	return id;
+}
+
+static int
+write_row(struct db *db, const struct task_state *state, struct row_id id,
+    const struct jrn_buf *line, bool *stored, struct jrn_error *err)
+{
+	const struct request request = {*stored ? "UPDATE" : "INSERT INTO",
+	    table_rows,
+	    *stored ? " SET state = ?" OF_TASK " AND table_id = ?"
+		    : " (state, task_name, server_name, table_id) "
+		      "VALUES (?, ?, ?, ?)",
+	    {line->data, state->name.data, state->server.data, id.text},
+	    .one_row = true};
+
+	*stored = true;
+	return jrn_buf_check(line, err) < 0 ? err->code
+					    : send(db, &request, err);
+}
+
 int
 stored_write_table(struct db *db, const struct task_state *state,
     struct task_table *table, struct jrn_error *err)
 {
 	struct jrn_buf line = {0};
-	char id[INT_TEXT];
 	int rc;
 
 	task_table_encode(table, &line);
-	if ((rc = jrn_buf_check(&line, err)) == JRN_OK) {
-		const struct request request = {
-		    table->stored ? "UPDATE" : "INSERT INTO", table_rows,
-		    table->stored
-			? " SET state = ?" OF_TASK " AND table_id = ?"
-			: " (state, task_name, server_name, table_id) "
-			  "VALUES (?, ?, ?, ?)",
-		    {line.data, state->name.data, state->server.data,
-			number_text(id, table->id)},
-		    .one_row = true};
-
-		rc = send(db, &request, err);
+	rc = write_row(
+	    db, state, row_id_of(table->id, ""), &line, &table->stored, err);
+	if (rc == JRN_OK && table->followed.dirty) {
+		jrn_buf_reset(&line);
+		task_followed_encode(table, &line);
+		rc = write_row(db, state, row_id_of(table->id, FOLLOWED_SUFFIX),
+		    &line, &table->followed.stored, err);
 	}
-	table->stored = true;
-	table->dirty = false;
+	table->dirty = table->followed.dirty = false;
 	jrn_buf_release(&line);
 	return rc;
 }
@@ -276,11 +303,13 @@ delete_removed_tables(
     struct db *db, struct task_state *state, struct jrn_error *err)
 {
 	for (size_t i = 0; i < state->removed.count; i++) {
-		char id[INT_TEXT];
+		const struct row_id id = row_id_of(state->removed.at[i], "");
+		const struct row_id followed =
+		    row_id_of(state->removed.at[i], FOLLOWED_SUFFIX);
 		const struct request request = {"DELETE FROM", table_rows,
-		    OF_TASK " AND table_id = ?",
-		    .params = {state->name.data, state->server.data,
-			number_text(id, state->removed.at[i])}};
+		    OF_TASK " AND table_id IN (?, ?)",
+		    .params = {state->name.data, state->server.data, id.text,
+			followed.text}};
 
 		if (send(db, &request, err) < 0)
 			return err->code;
@@ -302,7 +331,7 @@ stored_write(struct db *db, struct task_state *state, uint64_t old_version,
 	if (rc == JRN_OK)
 		rc = delete_removed_tables(db, state, err);
 	for (size_t i = 0; rc == JRN_OK && i < state->table_count; i++)
-		if (state->tables[i]->dirty)
+		if (state->tables[i]->dirty || state->tables[i]->followed.dirty)
 			rc = stored_write_table(
 			    db, state, state->tables[i], err);
 	return rc;

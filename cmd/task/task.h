@@ -55,6 +55,33 @@ struct counters {
 	uint64_t skips;
 };
 
+/* Flags of the columns in followed.laid, above those of libjrn. */
+enum laid_flag {
+	LAID_UNFILLED = 1 << 28, /* older rows are yet to get its `fill` */
+	LAID_LACKING =
+	    1 << 29,        /* older rows lack values that only a copy has */
+	LAID_KEPT = 1 << 30 /* dropped or narrowed, and left so on purpose */
+};
+
+/* The structure that the target's table follows.  It changes seldom, so it is
+ * stored apart from the rest. */
+struct followed {
+	struct jrn_table *source;
+	/* What the target has of it: each column has the source's id and the
+	 * target's name, which is "" if it is left behind. */
+	struct jrn_table *laid;
+	/* Where DDL commits by itself: what `laid` becomes if the table no
+	 * longer has the stamp `intended_from`. */
+	struct jrn_table *intended;
+	uint64_t intended_from;
+	bool stored;
+	bool dirty;
+};
+
+/* Replaces one of those with a copy of `table`, which may be NULL. */
+int followed_set(struct followed *followed, struct jrn_table **member,
+    const struct jrn_table *table, struct jrn_error *err);
+
 struct task_table {
 	uint64_t id;
 	struct jrn_buf label; /* see jrn_table_label() */
@@ -66,6 +93,17 @@ struct task_table {
 	uint64_t structure; /* table_structure() of what the target follows */
 	bool owned;         /* all of its rows came from this task */
 	bool made;          /* this task created it */
+
+	struct followed followed;
+	struct jrn_buf drift; /* how the target differs, for people */
+	bool misnamed;        /* it was renamed, and the target's was not */
+	bool missed_rows;     /* rows came since a column was left behind */
+	bool awaits_refresh;  /* until then, its changes are of no use */
+	bool has_history;     /* it keeps rows that the source let go of */
+	bool is_new;          /* its CT is yet to be carried out */
+	/* The source dropped it: this only remembers what the target keeps. */
+	bool gone;
+	uint64_t accepted; /* as in struct task_state */
 
 	bool apart; /* it is at `mark`, and not where the task is */
 	struct mark mark;
@@ -87,6 +125,9 @@ struct task_table {
 	struct lane *lane; /* the applier's */
 };
 
+bool task_table_is_drifted(const struct task_table *table);
+/* loading, running, drifted or stopped; NULL for one that no report shows. */
+const char *task_table_state(const struct task_table *table);
 /* Records the source's names for the table. */
 void task_table_describe(
     struct task_table *table, const struct jrn_table *source);
@@ -96,7 +137,7 @@ struct jrn_table task_table_names(const struct task_table *table);
 /* A request of jrn-checkpoint --recover. */
 struct recovery {
 	uint64_t id;              /* when it was made */
-	struct jrn_buf action;    /* load, none, or a point */
+	struct jrn_buf action;    /* load, structure, none, or a point */
 	struct jrn_buf selection; /* see selections_add() */
 };
 
@@ -123,6 +164,9 @@ struct task_state {
 	/* A --from that was taken, which a rerun must not take again. */
 	struct jrn_buf from_running;
 	struct jrn_buf from_following;
+	/* Changes of structure are accepted in the transactions that begin up
+	 * to this sequence. */
+	uint64_t accepted;
 	struct numbers skips;   /* changes to drop */
 	struct numbers skipped; /* the latest that were dropped */
 	struct recoveries recoveries;

@@ -61,8 +61,26 @@ add_generation(struct jrn_buf *sql, const struct pg *pg,
 	return rc;
 }
 
-static int
-add_column(struct jrn_buf *sql, struct pg *pg, const struct jrn_table *table,
+int
+pg_add_column_type(struct jrn_buf *sql, struct pg *pg,
+    const struct jrn_table *table, const struct jrn_column *column,
+    struct jrn_error *err)
+{
+	int rc;
+
+	if (!pg_is_native(table) || column->native[0] == '\0') {
+		pg_type_choose(sql, column);
+		return JRN_OK;
+	}
+	rc = pg_add_type(sql, pg, table, column->native, err);
+	if (rc < 0 || column->collation[0] == '\0')
+		return rc;
+	jrn_buf_puts(sql, " COLLATE ");
+	return pg_add_collation(sql, pg, table, column->collation, err);
+}
+
+int
+pg_add_column(struct jrn_buf *sql, struct pg *pg, const struct jrn_table *table,
     const struct jrn_column *column, struct jrn_error *err)
 {
 	bool native = pg_is_native(table) && column->native[0] != '\0';
@@ -73,14 +91,7 @@ add_column(struct jrn_buf *sql, struct pg *pg, const struct jrn_table *table,
 		return rc;
 	pg_name(sql, column->name);
 	jrn_buf_putc(sql, ' ');
-	if (native)
-		rc = pg_add_type(sql, pg, table, column->native, err);
-	else
-		pg_type_choose(sql, column);
-	if (rc == JRN_OK && native && column->collation[0] != '\0') {
-		jrn_buf_puts(sql, " COLLATE ");
-		rc = pg_add_collation(sql, pg, table, column->collation, err);
-	}
+	rc = pg_add_column_type(sql, pg, table, column, err);
 	if (rc == JRN_OK && generated)
 		rc = add_generation(sql, pg, table, column, err);
 	if (column->flags & JRN_COL_NOT_NULL &&
@@ -101,7 +112,7 @@ make_table(struct pg *pg, const char *schema, const struct jrn_table *table,
 	jrn_buf_puts(&sql, " (");
 	for (uint32_t i = 0; rc == JRN_OK && i < table->column_count; i++) {
 		jrn_buf_puts(&sql, i > 0 ? ", " : "");
-		rc = add_column(&sql, pg, table, &table->columns[i], err);
+		rc = pg_add_column(&sql, pg, table, &table->columns[i], err);
 	}
 	jrn_buf_putc(&sql, ')');
 	if (rc == JRN_OK && (rc = pg_query_buf(pg, &sql, err)) < 0 &&

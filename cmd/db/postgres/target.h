@@ -166,12 +166,26 @@ int pg_table_is_empty(
     struct target_table *table, bool *empty, struct jrn_error *err);
 int pg_table_clear(struct target_table *table, struct jrn_error *err);
 
-/* Structure: create.c, usertypes.c and indexes.c */
+/* Structure: create.c, alter.c, labels.c, usertypes.c and indexes.c */
 
 int pg_create(
     struct db *db, const struct jrn_table *table, struct jrn_error *err);
 int pg_add_indexes(
     struct db *db, const struct jrn_table *table, struct jrn_error *err);
+int pg_alter(
+    struct db *db, const struct alteration *alteration, struct jrn_error *err);
+int pg_rename(struct db *db, const struct jrn_table *from,
+    const struct jrn_table *to, struct jrn_error *err);
+int pg_add_labels(
+    struct db *db, const struct jrn_table *table, struct jrn_error *err);
+/* Appends a column's whole definition. */
+int pg_add_column(struct jrn_buf *sql, struct pg *pg,
+    const struct jrn_table *table, const struct jrn_column *column,
+    struct jrn_error *err);
+/* Appends only its type and collation. */
+int pg_add_column_type(struct jrn_buf *sql, struct pg *pg,
+    const struct jrn_table *table, const struct jrn_column *column,
+    struct jrn_error *err);
 bool pg_is_native(const struct jrn_table *table);
 /* Refuses a name that the server would cut. */
 int pg_check_name(const char *kind, const char *name, struct jrn_error *err);

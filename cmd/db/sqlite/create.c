@@ -89,10 +89,24 @@ unsafe_sql(const char *owner, struct jrn_error *err)
 	    "the SQL that defines \"%s\" is more than an expression", owner);
 }
 
-static int
-native_options_sql(
-    struct jrn_buf *sql, const struct jrn_column *column, struct jrn_error *err)
+void
+lite_type_sql(struct jrn_buf *sql, const struct jrn_table *table,
+    const struct jrn_column *column)
 {
+	if (!is_from_sqlite(table))
+		lite_declare_type(sql, column);
+	else if (is_plain_type(column->native))
+		jrn_buf_puts(sql, column->native);
+	else
+		lite_name(sql, column->native);
+}
+
+int
+lite_options_sql(struct jrn_buf *sql, const struct jrn_table *table,
+    const struct jrn_column *column, struct jrn_error *err)
+{
+	if (!is_from_sqlite(table))
+		return JRN_OK;
 	if (column->collation[0] != '\0') {
 		jrn_buf_puts(sql, " COLLATE ");
 		lite_name(sql, column->collation);
@@ -122,16 +136,11 @@ column_sql(struct jrn_buf *sql, const struct jrn_table *table, uint32_t at,
 	jrn_buf_putc(sql, ' ');
 	if (becomes_rowid(table, at))
 		rowid_sql(sql, table, column);
-	else if (!is_from_sqlite(table))
-		lite_declare_type(sql, column);
-	else if (is_plain_type(column->native))
-		jrn_buf_puts(sql, column->native);
 	else
-		lite_name(sql, column->native);
+		lite_type_sql(sql, table, column);
 	if (column->flags & JRN_COL_NOT_NULL)
 		jrn_buf_puts(sql, " NOT NULL");
-	return is_from_sqlite(table) ? native_options_sql(sql, column, err)
-				     : JRN_OK;
+	return lite_options_sql(sql, table, column, err);
 }
 
 /* Appends what follows "ON table" or "PRIMARY KEY". */
@@ -183,9 +192,9 @@ table_sql(
 	return rc;
 }
 
-/* Runs only the first statement, whatever the text holds. */
-static int
-run_ddl(struct lite *lite, const struct jrn_buf *sql, struct jrn_error *err)
+int
+lite_run_ddl(
+    struct lite *lite, const struct jrn_buf *sql, struct jrn_error *err)
 {
 	sqlite3_stmt *stmt = NULL;
 	int rc = lite_prepare_buf(lite, sql, &stmt, err);
@@ -219,7 +228,7 @@ lite_create(struct db *db, const struct jrn_table *table, struct jrn_error *err)
 	    : jrn_fail(err, JRN_EDATA, "SQLite needs at least one column");
 
 	if (rc == JRN_OK)
-		rc = run_ddl(lite_of(db), &sql, err);
+		rc = lite_run_ddl(lite_of(db), &sql, err);
 	if (rc == JRN_EDATA) {
 		jrn_fail(err, JRN_EDATA, "cannot create table \"%s\": %s",
 		    table->name, err->message);

@@ -80,8 +80,8 @@ append_sql(void *context, sqlite3_stmt *row, struct jrn_error *err)
 }
 
 /* SQLite stores each trigger's text with exactly "CREATE TRIGGER " first. */
-static int
-mirror_triggers(struct lite *lite, struct jrn_error *err)
+int
+lite_mirror_triggers(struct lite *lite, struct jrn_error *err)
 {
 	struct jrn_buf sql = {0};
 	int64_t version;
@@ -109,7 +109,7 @@ begin(struct db *db, struct jrn_error *err)
 	const int rc = lite_exec(lite_of(db), "BEGIN IMMEDIATE", err);
 
 	db->failed_tag = 0;
-	return rc < 0 ? rc : mirror_triggers(lite_of(db), err);
+	return rc < 0 ? rc : lite_mirror_triggers(lite_of(db), err);
 }
 
 static int
@@ -242,6 +242,8 @@ const struct write_ops lite_write_ops = {.check = check,
     .query = query,
     .create = lite_create,
     .add_indexes = lite_add_indexes,
+    .alter = lite_alter,
+    .rename = lite_rename,
     .open = lite_open_table,
     .close = lite_close_table,
     .is_empty = lite_is_empty,

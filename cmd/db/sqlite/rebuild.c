@@ -1,0 +1,131 @@
+/* Rebuilding a target's table: create, copy, drop, rename, and put back its
+ * indexes and triggers.  Foreign keys are off, so nothing cascades. */
+#include <string.h>
+#include <strings.h>
+
+#include "db/sqlite/target.h"
+
+#define SCRATCH_TABLE "jrn_rebuilt"
+
+struct rebuilding {
+	const struct alteration *what;
+	struct jrn_buf create;
+	struct jrn_buf attached; /* the SQL of its indexes and triggers */
+};
+
+static int
+take_table(void *context, sqlite3_stmt *row, struct jrn_error *err)
+{
+	struct rebuilding *r = context;
+
+	jrn_buf_puts(&r->create, "CREATE TABLE " SCRATCH_TABLE " ");
+	return lite_redefine(&r->create, r->what, lite_text(row, 0), err);
+}
+
+/* An index goes with its column, and so do our own capture triggers, which the
+ * next pull makes anew.  Someone else's trigger is theirs to mend. */
+static int
+take_attached(void *context, sqlite3_stmt *row, struct jrn_error *err)
+{
+	struct rebuilding *r = context;
+	const char *sql = lite_text(row, 0);
+
+	if (!lite_mentions_dropped(r->what, sql)) {
+		jrn_buf_printf(&r->attached, "%s\n;", sql);
+	} else if (sqlite3_column_int(row, 2)) {
+		jrn_fail(err, JRN_EDATA,
+		    "the target's trigger \"%s\" names a column that is to be "
+		    "dropped",
+		    lite_text(row, 1));
+		return jrn_hint(err, "Change that trigger, or drop it.");
+	}
+	return JRN_OK;
+}
+
+/* Appends the columns whose values are copied. */
+static void
+list_columns(struct jrn_buf *sql, const struct alteration *what)
+{
+	const struct jrn_table *shape = what->shape;
+	const char *rowid = lite_rowid_name(shape);
+	const size_t start = sql->len;
+	bool has_key = shape->key.count > 0;
+
+	for (uint32_t i = 0; i < what->change_count; i++)
+		has_key |= strcasecmp(what->changes[i].column.name,
+			       rowid != NULL ? rowid : "") == 0;
+	if (rowid != NULL && !has_key)
+		jrn_buf_puts(sql, rowid);
+	for (uint32_t i = 0; i < shape->column_count; i++) {
+		const struct column_change *change = lite_change_at(what, i);
+		const struct jrn_column *column =
+		    change != NULL ? &change->column : &shape->columns[i];
+		const bool is_foreign = change != NULL && change->retype &&
+		    strcmp(what->goal->engine, shape->engine) != 0;
+
+		if ((change != NULL && change->drop) ||
+		    (column->flags & JRN_COL_GENERATED && !is_foreign))
+			continue;
+		jrn_buf_puts(sql, sql->len > start ? ", " : "");
+		lite_name(sql, column->name);
+	}
+}
+
+/* The legacy way of renaming leaves alone the views that name the table, which
+ * the new way would find broken. */
+static int
+replace_table(
+    struct lite *lite, const struct rebuilding *r, struct jrn_error *err)
+{
+	const char *name = r->what->shape->name;
+	struct jrn_buf sql = {0};
+	struct jrn_error ignored;
+	int rc;
+
+	if (!r->what->is_empty) {
+		jrn_buf_puts(&sql, "INSERT OR ABORT INTO " SCRATCH_TABLE " (");
+		list_columns(&sql, r->what);
+		jrn_buf_puts(&sql, ") SELECT ");
+		list_columns(&sql, r->what);
+		jrn_buf_puts(&sql, " FROM ");
+		lite_name(&sql, name);
+	}
+	jrn_buf_puts(&sql, "; DROP TABLE ");
+	lite_name(&sql, name);
+	jrn_buf_puts(&sql,
+	    "; PRAGMA legacy_alter_table = ON; "
+	    "ALTER TABLE " SCRATCH_TABLE " RENAME TO ");
+	lite_name(&sql, name);
+	jrn_buf_printf(&sql, "; %s", jrn_buf_text(&r->attached));
+	sql.failed |= r->attached.failed;
+	rc = lite_exec_buf(lite, &sql, err);
+	(void)lite_exec(lite, "PRAGMA legacy_alter_table = OFF", &ignored);
+	jrn_buf_release(&sql);
+	return rc;
+}
+
+int
+lite_rebuild(struct lite *lite, const struct alteration *alteration,
+    struct jrn_error *err)
+{
+	struct rebuilding r = {.what = alteration};
+	const char *name = alteration->shape->name;
+	int rc;
+
+	if ((rc = lite_each(lite,
+		 "SELECT sql FROM main.sqlite_schema "
+		 "WHERE type = 'table' AND name = ?1",
+		 name, take_table, &r, err)) == JRN_OK &&
+	    (rc = lite_each(lite,
+		 "SELECT sql, name, type = 'trigger' AND name NOT GLOB "
+		 "'jrn_[0-9]*' FROM main.sqlite_schema WHERE type IN ('index', "
+		 "'trigger') AND tbl_name = ?1 COLLATE NOCASE AND sql NOT NULL "
+		 "ORDER BY rowid",
+		 name, take_attached, &r, err)) == JRN_OK &&
+	    (rc = lite_run_ddl(lite, &r.create, err)) == JRN_OK &&
+	    (rc = replace_table(lite, &r, err)) == JRN_OK)
+		rc = lite_mirror_triggers(lite, err);
+	jrn_buf_release(&r.create);
+	jrn_buf_release(&r.attached);
+	return rc;
+}
