@@ -6,7 +6,7 @@ load helpers
 load shop
 
 add_big() {
-	sql "$SRC" 'CREATE TABLE big (id integer PRIMARY KEY, v varchar(20))'
+	sql "$SRC" 'CREATE TABLE big (id integer PRIMARY KEY, v text)'
 	fill "$SRC" big 1 70000
 }
 
@@ -183,4 +183,23 @@ beside_followers() {
 	capture --check -t sqlite:new.db
 	[[ ! -e new.db ]]
 	run -2 capture --check -t sqlite:nowhere/new.db
+}
+
+@test "--jobs splits a table by any key, and resumes each part" {
+	open_shop postgres postgres
+	sql "$SRC" "CREATE TABLE big (id integer, v text, PRIMARY KEY (v, id));
+		INSERT INTO big SELECT i, md5(i::text) FROM generate_series(1, 200000) i;
+		ANALYZE big"
+	capture --init
+	sql "$TGT" "CREATE TABLE big (id integer, v text, PRIMARY KEY (v, id),
+		CONSTRAINT early CHECK (v < 'ff8'))"
+	run -1 load_shop --jobs 3 -v
+	[[ $output == *"big in 6 parts"*"cannot load table big"*early* ]]
+	DONE=$(sql "$TGT" 'ALTER TABLE big DROP CONSTRAINT early; SELECT count(*) FROM big')
+	((DONE > 0))
+	change_big
+	run -0 load_shop --jobs 2 --format json
+	[[ $(jq .rows <<<"$output") -le $((200010 - DONE)) ]]
+	level
+	run -2 load_shop --jobs 0
 }

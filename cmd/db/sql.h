@@ -8,6 +8,7 @@ struct dialect {
 	char quote_open;
 	char quote_close;
 	bool has_schemas;
+	bool has_one_writer;    /* so a second connection only waits */
 	bool names_ignore_case; /* "Val" and "val" are one column */
 	/* Any DDL, create() and add_indexes() too, first commits what the open
 	 * transaction has written, even if it then fails.  Later writes are in

@@ -5,10 +5,10 @@
 
 #include "cli/message.h"
 #include "cli/system.h"
+#include "db/sql.h"
 #include "format/report.h"
+#include "load/jobs.h"
 #include "load/load.h"
-#include "load/receive.h"
-#include "load/send.h"
 #include "task/local.h"
 
 static int
@@ -34,19 +34,42 @@ report_load(const struct options *options, const struct receiver *receiver,
 	return report_print(&report, err);
 }
 
+/* Each job keeps a process busy on either server. */
+static size_t
+default_jobs(void)
+{
+	enum { MOST_BY_DEFAULT = 4 };
+	const long half = sysconf(_SC_NPROCESSORS_ONLN) / 2;
+
+	if (half < 1)
+		return 1;
+	return half < MOST_BY_DEFAULT ? (size_t)half : MOST_BY_DEFAULT;
+}
+
+/* What to load straight from the source. */
+struct order {
+	const char *selections;
+	size_t jobs;
+	uint64_t recovery_id;
+};
+
 static int
-load_directly(struct task *task, const char *selections, uint64_t recovery_id,
+load_directly(struct task *task, const struct order *order,
     struct receiver *receiver, struct jrn_error *err)
 {
-	const struct outlet outlet = {receiver, receiver_wants, receiver_take};
+	const bool divides = task->model->target_state &&
+	    !task->db->engine->dialect->has_one_writer;
+	const struct outlet outlet = {receiver, receiver_wants, receiver_take,
+	    divides ? jobs_load : NULL};
 	struct jrn_error later;
 	struct sender sender;
-	int rc = sender_open(&sender, task->model, selections, err);
+	int rc = sender_open(&sender, task->model, order->selections, err);
 
+	sender.jobs = order->jobs;
 	if (rc == JRN_OK)
 		rc = receiver_open(
 		    receiver, task, &sender.header, &sender.tables, err);
-	receiver->recovery_id = recovery_id;
+	receiver->recovery_id = order->recovery_id;
 	if (rc == JRN_OK)
 		rc = task_register(task, err);
 	else if (task->folder != NULL)
@@ -72,8 +95,10 @@ load_for_recovery(
 		? recovery->selection.data
 		: jrn_buf_text(&task->state.selections));
 	if ((rc = jrn_buf_check(&selections, err)) == JRN_OK)
-		rc = load_directly(
-		    task, selections.data, recovery->id, &receiver, err);
+		rc = load_directly(task,
+		    &(struct order){
+			selections.data, default_jobs(), recovery->id},
+		    &receiver, err);
 	if (rc == JRN_OK)
 		message_note("reloaded %" PRIu64 " rows into %" PRIu64
 			     " tables",
@@ -118,7 +143,7 @@ load_stream(struct task *task, struct jrn_reader *reader,
 /* Loads from the reader, or else from the source. */
 static int
 load_target(const struct options *options, struct jrn_reader *reader,
-    const char *selections, struct jrn_error *err)
+    const struct order *order, struct jrn_error *err)
 {
 	struct receiver receiver = {0};
 	struct task task = {0};
@@ -132,7 +157,7 @@ load_target(const struct options *options, struct jrn_reader *reader,
 	if (rc == JRN_OK && reader != NULL)
 		rc = load_stream(&task, reader, &receiver, err);
 	else if (rc == JRN_OK)
-		rc = load_directly(&task, selections, 0, &receiver, err);
+		rc = load_directly(&task, order, &receiver, err);
 	if (rc == JRN_OK)
 		rc = report_load(options, &receiver, err);
 	task_close(&task);
@@ -204,7 +229,7 @@ static int
 write_pipe(const struct options *options, struct sender *sender,
     struct pipe *pipe, struct jrn_error *err)
 {
-	const struct outlet outlet = {pipe, pipe_wants, pipe_take};
+	const struct outlet outlet = {pipe, pipe_wants, pipe_take, NULL};
 	struct jrn_header header = sender->header;
 
 	for (size_t i = sender->tables.count; i-- > 0;)
@@ -251,14 +276,29 @@ load_pipe(const struct options *options, const char *selections,
 	return rc;
 }
 
-int
-load_main(const struct options *options, struct jrn_error *err)
+static int
+read_jobs(const char *text, size_t *jobs, struct jrn_error *err)
 {
+	char *end;
+
+	*jobs = text != NULL ? strtoul(text, &end, 10) : default_jobs();
+	if (text == NULL || (*end == '\0' && *jobs >= 1 && *jobs <= MOST_JOBS))
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE, "--jobs cannot be \"%s\"", text);
+	return jrn_hint(err, "Give a number from 1 to %d.", MOST_JOBS);
+}
+
+int
+load_main(const struct options *options, const struct load_flags *flags,
+    struct jrn_error *err)
+{
+	size_t jobs;
 	const struct model *model = &options->model;
 	struct jrn_buf selections = {0};
 	int rc;
 
-	if (options_need_source(options, err) < 0 ||
+	if (read_jobs(flags->jobs, &jobs, err) < 0 ||
+	    options_need_source(options, err) < 0 ||
 	    (model->journal != NULL && options_need_journal(options, err) < 0))
 		return err->code;
 	if (options->from != NULL &&
@@ -273,7 +313,8 @@ load_main(const struct options *options, struct jrn_error *err)
 	selections_add(&selections, &model->selection);
 	if ((rc = jrn_buf_check(&selections, err)) == JRN_OK)
 		rc = model->target != NULL
-		    ? load_target(options, NULL, selections.data, err)
+		    ? load_target(options, NULL,
+			  &(struct order){selections.data, jobs, 0}, err)
 		    : load_pipe(options, selections.data, err);
 	jrn_buf_release(&selections);
 	return rc;

@@ -5,8 +5,13 @@
 #include "cli/options.h"
 #include "task/task.h"
 
+struct load_flags {
+	const char *jobs;
+};
+
 /* jrn-load. */
-int load_main(const struct options *options, struct jrn_error *err);
+int load_main(const struct options *options, const struct load_flags *flags,
+    struct jrn_error *err);
 /* jrn-apply, given a load on a pipe or in a file. */
 int load_from_stream(const struct options *options, struct jrn_reader *reader,
     struct jrn_error *err);

@@ -31,6 +31,8 @@ check_resume_key(
 	struct jrn_buf key = {0};
 	bool same;
 
+	if (entry->row == NULL)
+		return JRN_OK;
 	key_encode(&key, entry->table, entry->row);
 	same = strcmp(jrn_buf_text(&key), expected) == 0;
 	jrn_buf_release(&key);
@@ -241,6 +243,49 @@ receiver_take(
 		return rc;
 	return explain(
 	    entry, entry->type == JRN_PT && receiver->mapping.refused, err);
+}
+
+int
+receiver_flush(struct receiver *receiver, struct jrn_error *err)
+{
+	const struct jrn_entry table = {.table = receiver->mapping.source};
+	struct db *db = receiver->task->db;
+
+	if (db->engine->write->flush(db, NULL, err) < 0)
+		return explain(&table, false, err);
+	return JRN_OK;
+}
+
+int
+receiver_assist(struct receiver *receiver, const struct receiver *leader,
+    struct task *task, struct jrn_error *err)
+{
+	*receiver = (struct receiver){.task = task,
+	    .table_id = leader->table_id,
+	    .policy = leader->policy};
+	return mapping_open(&receiver->mapping, task->db,
+	    leader->mapping.source, table_at_work(leader), err);
+}
+
+int
+receiver_commit_parts(struct receiver *leader, struct receiver *assistant,
+    const struct parts *parts, struct jrn_error *err)
+{
+	struct task_table *table = table_at_work(leader);
+
+	if (assistant != NULL) {
+		leader->rows += assistant->rows;
+		leader->total_rows += assistant->rows;
+		leader->repairs += assistant->repairs;
+		assistant->rows = assistant->repairs = 0;
+	}
+	if (record_progress(leader, table, err) < 0)
+		return err->code;
+	if (parts != NULL)
+		parts_encode(parts, &table->resume_key);
+	if (assistant == NULL)
+		return task_commit_table(leader->task, table, err);
+	return task_commit_table_on(assistant->task, leader->task, table, err);
 }
 
 void

@@ -128,6 +128,16 @@ sender_close(struct sender *sender)
 	db_close(sender->db);
 }
 
+static bool
+has_sure_key(const struct jrn_table *table)
+{
+	for (uint32_t i = 0; i < table->key.count; i++)
+		if ((table->columns[table->key.at[i]].flags &
+			JRN_COL_NOT_NULL) == 0)
+			return false;
+	return table->key.count > 0;
+}
+
 /* A resumed table has rows of two moments, until the changes between them have
  * been written over it.  That is exact only if each change has its whole row, a
  * key finds it, and no other unique index sees both moments at once. */
@@ -137,23 +147,31 @@ is_resumable(const struct sender *sender, const struct jrn_table *table,
 {
 	uint32_t unique = 0;
 
-	for (uint32_t i = 0; i < table->key.count; i++)
-		if ((table->columns[table->key.at[i]].flags &
-			JRN_COL_NOT_NULL) == 0)
-			return false;
 	for (uint32_t i = 0; i < table->index_count; i++)
 		unique += (table->indexes[i].flags &
 			      (JRN_INDEX_UNIQUE | JRN_INDEX_PRIMARY)) != 0;
-	return table->key.count > 0 && unique <= 1 &&
+	return has_sure_key(table) && unique <= 1 &&
 	    !(facts->partial_updates && sender->journal != NULL);
+}
+
+int
+chunk_add(struct chunk *chunk, const struct jrn_table *table,
+    const struct jrn_value *row, struct jrn_error *err)
+{
+	for (uint32_t i = 0; i < table->column_count; i++)
+		if (row[i].kind == JRN_TEXT || row[i].kind == JRN_BYTES)
+			chunk->bytes += row[i].len;
+	if (++chunk->rows < CHUNK_ROWS && chunk->bytes < CHUNK_BYTES)
+		return JRN_OK;
+	*chunk = (struct chunk){0};
+	return stop_requested() ? stop_error(err) : JRN_END;
 }
 
 struct chunker {
 	const struct outlet *outlet;
 	struct jrn_entry entry;
 	bool resumable;
-	size_t rows;
-	size_t bytes;
+	struct chunk chunk;
 };
 
 static int
@@ -170,40 +188,78 @@ static int
 take_row(void *context, const struct jrn_value *row, struct jrn_error *err)
 {
 	struct chunker *chunker = context;
+	int rc = emit(chunker, JRN_PT, row, err);
 
-	if (emit(chunker, JRN_PT, row, err) < 0)
-		return err->code;
 	progress_add(1);
-	for (uint32_t i = 0; i < chunker->entry.table->column_count; i++)
-		if (row[i].kind == JRN_TEXT || row[i].kind == JRN_BYTES)
-			chunker->bytes += row[i].len;
-	if (++chunker->rows < CHUNK_ROWS && chunker->bytes < CHUNK_BYTES)
-		return JRN_OK;
-	chunker->rows = chunker->bytes = 0;
-	if (stop_requested())
-		return stop_error(err);
+	if (rc == JRN_OK)
+		rc = chunk_add(&chunker->chunk, chunker->entry.table, row, err);
+	if (rc != JRN_END)
+		return rc;
 	return chunker->resumable ? emit(chunker, JRN_LC, row, err) : JRN_OK;
 }
 
 static int
 send_rows(struct sender *sender, const struct outlet *outlet,
-    const struct scan *scan, uint64_t estimate, struct jrn_error *err)
+    struct jrn_entry begin, const char *after, struct jrn_error *err)
 {
-	struct chunker chunker = {
-	    outlet, {.table = scan->table}, .resumable = scan->ordered};
-	const struct jrn_entry begin = {.type = JRN_LB,
-	    .flags = (scan->ordered ? JRN_RESUMABLE : 0U) |
-		(scan->after != NULL ? JRN_RESUMED : 0U),
-	    .table = scan->table,
-	    .row = scan->after,
-	    .cut = &sender->snapshot->cut,
-	    .row_estimate = estimate};
-	int rc = outlet->take(outlet->context, &begin, err);
+	struct chunker chunker = {outlet, {.table = begin.table},
+	    .resumable = (begin.flags & JRN_RESUMABLE) != 0};
+	struct scan scan = {.table = begin.table, .ordered = chunker.resumable};
+	struct jrn_arena arena = {0};
+	int rc;
 
-	if (rc == JRN_OK)
+	begin.row = scan.after = key_decode(after, begin.table, &arena);
+	begin.flags |= scan.after != NULL ? JRN_RESUMED : 0U;
+	if ((rc = outlet->take(outlet->context, &begin, err)) == JRN_OK)
 		rc = sender->db->engine->read->scan(
-		    sender->snapshot, scan, take_row, &chunker, err);
+		    sender->snapshot, &scan, take_row, &chunker, err);
+	jrn_arena_release(&arena);
 	return rc == JRN_OK ? emit(&chunker, JRN_LE, NULL, err) : rc;
+}
+
+/* Twice as many as there are jobs, since the parts are only roughly even. Parts
+ * commit as they go, so a table that would start again must be one to clear. */
+static size_t
+parts_wanted(const struct sender *sender, const struct jrn_entry *begin)
+{
+	const uint64_t chunks = begin->row_estimate / CHUNK_ROWS;
+	struct policy policy;
+
+	model_policy(sender->model, begin->table, &policy);
+	if (sender->jobs < 2 || !has_sure_key(begin->table) ||
+	    policy.clear_before_load == CLEAR_NO)
+		return 1;
+	return chunks < 2 * sender->jobs ? (size_t)chunks : 2 * sender->jobs;
+}
+
+static int
+send_whole_or_in_parts(struct sender *sender, const struct outlet *outlet,
+    struct jrn_entry begin, const struct table_facts *facts, const char *after,
+    struct jrn_error *err)
+{
+	const size_t wanted = parts_wanted(sender, &begin);
+	struct parts parts = {0};
+	int rc = JRN_OK;
+
+	if (outlet->divide == NULL || sender->db->engine->read->join == NULL)
+		return send_rows(sender, outlet, begin, after, err);
+	if (parts_decode(&parts, after)) {
+		begin.flags |= JRN_RESUMED;
+	} else {
+		parts_release(&parts);
+		if (wanted < 2 || after[0] != '\0')
+			return send_rows(sender, outlet, begin, after, err);
+		rc = parts_choose(
+		    &parts, sender->snapshot, begin.table, facts, wanted, err);
+	}
+	if (rc == JRN_OK) {
+		message_detail(
+		    "loading %s in %zu parts", begin.table->name, parts.count);
+		rc = outlet->divide(
+		    outlet->context, sender, &begin, &parts, err);
+	}
+	parts_release(&parts);
+	return rc;
 }
 
 /* Returns JRN_END if the snapshot can no longer read the table. */
@@ -211,8 +267,8 @@ static int
 send_table(struct sender *sender, const struct outlet *outlet,
     const struct jrn_table *table, struct jrn_error *err)
 {
-	struct scan scan = {.table = table};
-	struct jrn_arena arena = {0};
+	struct jrn_entry begin = {
+	    .type = JRN_LB, .table = table, .cut = &sender->snapshot->cut};
 	struct table_facts facts;
 	const char *after = "";
 	int rc;
@@ -224,12 +280,13 @@ send_table(struct sender *sender, const struct outlet *outlet,
 	if (rc != JRN_OK)
 		return rc;
 	progress_subject(table->name);
-	scan.ordered = is_resumable(sender, table, &facts);
-	if (scan.ordered)
-		scan.after = key_decode(after, table, &arena);
-	rc = send_rows(sender, outlet, &scan, facts.rows, err);
-	jrn_arena_release(&arena);
-	return rc;
+	begin.row_estimate = facts.rows;
+	if (is_resumable(sender, table, &facts))
+		begin.flags = JRN_RESUMABLE;
+	else
+		after = "";
+	return send_whole_or_in_parts(
+	    sender, outlet, begin, &facts, after, err);
 }
 
 /* With a journal each table has a cut of its own, so a newer snapshot will do.

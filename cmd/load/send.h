@@ -2,8 +2,10 @@
 #ifndef LOAD_SEND_H
 #define LOAD_SEND_H
 
-#include "db/read.h"
+#include "load/parts.h"
 #include "model/model.h"
+
+struct sender;
 
 /* Where the entries go: a pipe, or a target. */
 struct outlet {
@@ -14,9 +16,25 @@ struct outlet {
 	    void *context, const struct jrn_table *table, const char **after);
 	int (*take)(void *context, const struct jrn_entry *entry,
 	    struct jrn_error *err);
+	/* Loads a table by itself, from its LB on, in parts.  JRN_END as from a
+	 * scan.  NULL if it cannot. */
+	int (*divide)(void *context, const struct sender *sender,
+	    const struct jrn_entry *begin, struct parts *parts,
+	    struct jrn_error *err);
 };
 
+/* Counts rows into a chunk.  Starts zeroed. */
+struct chunk {
+	size_t rows;
+	size_t bytes;
+};
+
+/* Returns JRN_END if the row ends the chunk, and JRN_EINTR after a signal. */
+int chunk_add(struct chunk *chunk, const struct jrn_table *table,
+    const struct jrn_value *row, struct jrn_error *err);
+
 struct sender {
+	size_t jobs; /* for outlet.divide; set after sender_open() */
 	const struct model *model;
 	struct db *db;
 	struct jrn_reader *journal; /* NULL in a plain copy */

@@ -199,14 +199,22 @@ task_commit(struct task *task, struct jrn_error *err)
 }
 
 int
+task_commit_table_on(struct task *connection, const struct task *task,
+    struct task_table *table, struct jrn_error *err)
+{
+	int rc = task_begin(connection, err);
+
+	if (rc == JRN_OK && task->model->target_state)
+		rc = stored_write_table(
+		    connection->db, &task->state, table, err);
+	return rc < 0 ? rc : commit(connection, err);
+}
+
+int
 task_commit_table(
     struct task *task, struct task_table *table, struct jrn_error *err)
 {
-	int rc = task_begin(task, err);
-
-	if (rc == JRN_OK && task->model->target_state)
-		rc = stored_write_table(task->db, &task->state, table, err);
-	return rc < 0 ? rc : commit(task, err);
+	return task_commit_table_on(task, task, table, err);
 }
 
 int

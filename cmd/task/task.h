@@ -240,6 +240,9 @@ int task_commit(struct task *task, struct jrn_error *err);
  * writes, so that an applier beside the load is not disturbed. */
 int task_commit_table(
     struct task *task, struct task_table *table, struct jrn_error *err);
+/* The same, in the transaction of another connection. */
+int task_commit_table_on(struct task *connection, const struct task *task,
+    struct task_table *table, struct jrn_error *err);
 /* Brings the local copy level with what was committed.  Call it only when the
  * state has not been changed since. */
 int task_write_local(struct task *task, struct jrn_error *err);

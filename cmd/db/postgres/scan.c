@@ -49,7 +49,8 @@ pg_table_facts(struct pg *pg, const struct jrn_table *table,
 	    "reltuples * "
 	    "(size::float8 / current_setting('block_size')::int / relpages) "
 	    "ELSE size / 100 END)::bigint, sum(pg_table_size(oid)), "
-	    "bool_or(reltoastrelid <> 0 AND relreplident <> 'f') "
+	    "bool_or(pg_relation_size(reltoastrelid) > 0 AND relreplident <> "
+	    "'f') "
 	    "FROM member, pg_relation_size(oid) size WHERE relkind = 'r'";
 	char oid[OID_TEXT];
 	const char *params[] = {oid};
@@ -235,8 +236,11 @@ write_copy(struct jrn_buf *sql, struct reading *r, struct jrn_error *err)
 			jrn_buf_printf(sql, "%s%s",
 			    r->field_count++ > 0 ? ", " : "",
 			    PQgetvalue(r->names, (int)i, 0));
-	jrn_buf_printf(
-	    sql, " FROM %s%s WHERE true", only(table), r->relation.data);
+	jrn_buf_printf(sql, " FROM %s%s", only(table), r->relation.data);
+	if (r->scan->sample > 0)
+		jrn_buf_printf(
+		    sql, " TABLESAMPLE SYSTEM (%g)", 100 * r->scan->sample);
+	jrn_buf_puts(sql, " WHERE true");
 	/* A partition that was attached later brought rows that look old. */
 	if (table->flags & JRN_TABLE_PARTITIONED)
 		jrn_buf_printf(

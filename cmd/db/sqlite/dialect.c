@@ -151,6 +151,7 @@ one_row_open(struct jrn_buf *sql, const struct jrn_table *shape)
 const struct dialect lite_dialect = {.quote_open = '"',
     .quote_close = '"',
     .names_ignore_case = true,
+    .has_one_writer = true,
     .name_type = "TEXT",
     .text_type = "TEXT",
     .table_options = "",
