@@ -96,6 +96,13 @@ room_for_values(struct jrn_decoder *d, size_t count)
 	return (void *)room_for(&d->values, count * sizeof(struct jrn_value));
 }
 
+static void
+take_number(struct cursor *c, const struct jrn_entry *entry, int64_t *number)
+{
+	if ((entry->flags & JRN_NUMBERED) != 0)
+		*number = take_signed(c);
+}
+
 /* Takes the UP that must follow a UB; returns how many values are parted. */
 static size_t
 take_after_image(struct jrn_decoder *d, struct cursor *stream,
@@ -109,6 +116,7 @@ take_after_image(struct jrn_decoder *d, struct cursor *stream,
 	if (!is_update || take_prefix(&c, entry) != entry->table->id)
 		reject(stream, "a UB is not followed by its UP");
 	parted = jrn_image_take(&c, row, entry->table->column_count);
+	take_number(&c, entry, &entry->number);
 	reject(stream, c.fault);
 	entry->type = JRN_UP;
 	entry->row = row;
@@ -134,6 +142,8 @@ take_row_change(struct jrn_decoder *d, struct cursor *stream,
 	if (values == NULL)
 		return jrn_fail_memory(err);
 	parted = jrn_image_take(&c, values, count);
+	take_number(&c, entry,
+	    entry->type == JRN_PT ? &entry->number : &entry->number_before);
 	reject(stream, c.fault);
 	entry->seq = entry->last_seq = jrn_state_count(
 	    &d->state, d->kind, entry->type, content.next, content.left);

@@ -141,6 +141,9 @@ put_image(struct jrn_encoder *e, enum jrn_entry_type type, struct splitter *s,
 		jrn_value_put_parted(&e->out, &values[i]);
 		jrn_buf_add(&e->parted, &parted, sizeof parted);
 	}
+	if ((s->entry->flags & JRN_NUMBERED) != 0)
+		put_signed(&e->out,
+		    before ? s->entry->number_before : s->entry->number);
 	count_entry(e, type, body);
 	close_entry(&e->out, body);
 }

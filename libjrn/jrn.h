@@ -169,7 +169,9 @@ enum jrn_column_flag {
 	JRN_COL_UNLOGGED = 1 << 6,  /* changes never carry its value */
 	JRN_COL_SERIAL = 1 << 7,    /* identity, serial or auto-increment */
 	JRN_COL_CASE_BLIND = 1 << 8, /* unlike texts can compare as equal */
-	JRN_COL_NORMALISED = 1 << 9  /* JSON that is stored parsed, as jsonb */
+	JRN_COL_NORMALISED = 1 << 9, /* JSON that is stored parsed, as jsonb */
+	/* Never in a journal: `native` is a user's choice for a target. */
+	JRN_COL_DECLARED = 1 << 30
 };
 
 struct jrn_column {
@@ -395,7 +397,9 @@ enum jrn_entry_flag {
 	JRN_RESUMABLE = 1 << 5,
 	/* With JRN_REFRESH or JRN_NEEDS_LOAD: JRN_TABLE_MEMBER_LOST was the
 	 * only cause. */
-	JRN_FOR_MEMBER = 1 << 6
+	JRN_FOR_MEMBER = 1 << 6,
+	/* PT, UP, DL: each image has its record number, which is no column. */
+	JRN_NUMBERED = 1 << 7
 };
 
 struct jrn_txn {
@@ -456,6 +460,8 @@ struct jrn_entry {
 	/* Rows of a partitioned table: 1 in its first member, 2 in any other,
 	 * 0 when unknown. */
 	uint32_t member_rank;
+	int64_t number;                  /* with JRN_NUMBERED: of `row` */
+	int64_t number_before;           /* likewise, of `before` */
 	const struct jrn_member *member; /* MA, MD, MN; CR of one member */
 	const struct jrn_part *parts;    /* set by the reader */
 	size_t part_count;

@@ -30,7 +30,8 @@ entry_map(struct applier *applier, struct task_table *table,
 	if (table_structure(entry->table) != table->structure)
 		return structure_refuse(
 		    table, "has another structure now", err);
-	return mapping_open(mapping, applier->db, entry->table, table, err);
+	return mapping_open(mapping, applier->db, entry->table, table,
+	    &table->lane->policy, NULL, err);
 }
 
 static int
@@ -80,8 +81,12 @@ apply_row(struct applier *applier, struct task_table *table,
 	pending->updates += entry->type == JRN_UP;
 	pending->deletes += entry->type == JRN_DL;
 	progress_add(1);
-	return applier->dry_run ? JRN_OK
-				: write_row(applier, table, entry, err);
+	if (applier->dry_run)
+		return JRN_OK;
+	if (write_row(applier, table, entry, err) < 0)
+		return err->code;
+	pending->repairs += table->lane->mapping.nulled;
+	return JRN_OK;
 }
 
 /* Moves the entry from the skips to the skipped; JRN_END if it is none. */

@@ -2,6 +2,7 @@
  * in one commit that also records that it was, so no rerun takes it twice. */
 #include <string.h>
 
+#include "apply/accept.h"
 #include "apply/applier.h"
 #include "cli/message.h"
 #include "cli/system.h"
@@ -157,7 +158,7 @@ take_from(struct applier *applier, struct jrn_error *err)
 
 /* A pattern may name a table of the task, or one of the journal. */
 static int
-check_selection(const struct applier *applier, struct jrn_error *err)
+check_selection(struct applier *applier, struct jrn_error *err)
 {
 	const struct task_state *state = &applier->task.state;
 	const struct jrn_catalog *journal = jrn_reader_catalog(applier->reader);
@@ -165,7 +166,8 @@ check_selection(const struct applier *applier, struct jrn_error *err)
 	int rc = JRN_OK;
 
 	if (selection_is_everything(&applier->model->selection) &&
-	    applier->model->sections == NULL)
+	    applier->model->sections == NULL &&
+	    applier->model->rules.count == 0)
 		return JRN_OK;
 	for (size_t i = 0; rc == JRN_OK && i < journal->count; i++)
 		rc = jrn_catalog_put(&tables, journal->tables[i], err);
@@ -179,7 +181,8 @@ check_selection(const struct applier *applier, struct jrn_error *err)
 		rc = selection_check(
 		    &applier->model->selection, &tables, "the journal", err);
 	if (rc == JRN_OK)
-		model_warn_unused(applier->model, &tables);
+		rc = accept_names(&applier->task, journal, &tables,
+		    applier->options->from != NULL, err);
 	jrn_catalog_release(&tables);
 	return rc;
 }
@@ -202,9 +205,13 @@ int
 start_run(struct applier *applier, struct jrn_error *err)
 {
 	struct task *task = &applier->task;
+	/* A dry run does not make the load that would accept a new model. */
+	const bool accepts =
+	    applier->dry_run && task->state.recoveries.count > 0;
 
 	if (check_selection(applier, err) < 0 ||
 	    take_recoveries(applier, err) < 0 ||
+	    (!accepts && accept_task(task, err) < 0) ||
 	    (applier->options->from != NULL && take_from(applier, err) < 0))
 		return err->code;
 	if (task->state.mark.checkpoint.journal_id == 0)

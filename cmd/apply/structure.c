@@ -37,7 +37,7 @@ create_in_target(struct applier *applier, struct task_table *table,
 		return JRN_OK;
 	if (entry_map(applier, table, entry, err) < 0)
 		return err->code;
-	return mapping_clear(&table->lane->mapping, policy, err);
+	return mapping_clear(&table->lane->mapping, err);
 }
 
 /* Whether a load saw a later table in this one's place. */
@@ -46,16 +46,12 @@ was_replaced(const struct applier *applier, const struct jrn_entry *entry,
     bool *replaced, struct jrn_error *err)
 {
 	const struct task_table *holder;
-	struct layout layout;
-	const int rc = layout_make(&layout, applier->db, entry->table, err);
+	const int rc =
+	    admit_find_holder(&applier->task, entry->table, &holder, err);
 
-	holder = rc < 0 ? NULL
-			: task_find_target(&applier->task.state,
-			      layout.table.schema, layout.table.name);
 	*replaced = holder != NULL &&
 	    (holder->state == TABLE_LOADING ||
 		kept_cut_holds(&holder->loaded, entry));
-	layout_release(&layout);
 	return rc;
 }
 
@@ -100,7 +96,7 @@ truncate_table(struct applier *applier, struct task_table *table,
 		return err->code;
 	if (entry->member != NULL)
 		return mapping_clear_member(&lane->mapping, entry->member, err);
-	return mapping_clear(&lane->mapping, &lane->policy, err);
+	return mapping_clear(&lane->mapping, err);
 }
 
 /* A trigger source learns of a change only at the next pull, and may journal it

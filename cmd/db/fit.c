@@ -141,3 +141,12 @@ fit_value(const struct jrn_column *from, const struct jrn_column *to,
 	*out = value;
 	return JRN_OK;
 }
+
+int
+fit_declared(const struct jrn_column *from, const struct jrn_column *to,
+    const struct holds *holds, const struct jrn_value *in,
+    struct jrn_value *out, struct jrn_arena *arena, struct jrn_error *err)
+{
+	return (holds->fit_declared != NULL ? holds->fit_declared : fit_value)(
+	    from, to, holds, in, out, arena, err);
+}

@@ -6,6 +6,13 @@
 
 #include "jrn.h"
 
+struct holds;
+
+typedef int fit_value_fn(const struct jrn_column *from,
+    const struct jrn_column *to, const struct holds *holds,
+    const struct jrn_value *in, struct jrn_value *out, struct jrn_arena *arena,
+    struct jrn_error *err);
+
 /* What an engine's types hold, beyond what a column's definition says. */
 struct holds {
 	bool nul_in_text;
@@ -17,6 +24,7 @@ struct holds {
 	/* In a dynamic column an instant ends in +00:00, since the engine's
 	 * date functions cannot read +00. */
 	bool zone_minutes;
+	fit_value_fn *fit_declared; /* NULL if no column is dynamic */
 };
 
 /* Whether every value of `from` suits `to` as it is, so that fit_value() can be
@@ -33,5 +41,8 @@ bool fit_is_trivial(const struct jrn_column *from, const struct jrn_column *to,
 int fit_value(const struct jrn_column *from, const struct jrn_column *to,
     const struct holds *holds, const struct jrn_value *in,
     struct jrn_value *out, struct jrn_arena *arena, struct jrn_error *err);
+/* The same, for a column whose type a user chose: even a dynamic one gets only
+ * values of that type. */
+fit_value_fn fit_declared;
 
 #endif

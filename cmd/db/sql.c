@@ -82,6 +82,66 @@ add_list(struct draft *draft, const struct jrn_value *row,
 	}
 }
 
+static void
+add_input(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_column *input, uint32_t *parameters)
+{
+	struct jrn_buf type = {0};
+
+	if (dialect->input_type != NULL)
+		dialect->input_type(&type, input);
+	if (type.len > 0)
+		jrn_buf_puts(sql, "CAST(");
+	if (parameters != NULL)
+		dialect->parameter(sql, input, ++*parameters);
+	else
+		jrn_buf_puts(sql, "NULL");
+	if (type.len > 0)
+		jrn_buf_printf(sql, " AS %s)", type.data);
+	jrn_buf_puts(sql, " AS ");
+	sql_name(sql, dialect, input->name);
+	sql->failed |= type.failed;
+	jrn_buf_release(&type);
+}
+
+/* The newline ends any comment. */
+void
+sql_formula(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct formulas *formulas, uint32_t index, uint32_t *parameters)
+{
+	const struct formula *formula = &formulas->at[index];
+
+	if (formula->input_count == 0) {
+		jrn_buf_printf(sql, "(%s\n)", formula->sql);
+		return;
+	}
+	jrn_buf_printf(sql, "(SELECT (%s\n) FROM (SELECT ", formula->sql);
+	for (uint32_t i = 0; i < formula->input_count; i++) {
+		jrn_buf_puts(sql, i > 0 ? ", " : "");
+		add_input(sql, dialect,
+		    &formulas->inputs[formula->first_input + i], parameters);
+	}
+	jrn_buf_puts(sql, ") AS jrn_row)");
+}
+
+/* Goes on with a list of names, of values, or of equations of both. */
+static void
+add_formulas(struct draft *draft, const struct formulas *formulas, bool names,
+    bool values)
+{
+	for (uint32_t i = 0; formulas != NULL && i < formulas->count; i++) {
+		jrn_buf_puts(draft->sql, ", ");
+		if (names)
+			add_name(draft,
+			    &draft->shape->columns[formulas->at[i].column]);
+		if (names && values)
+			jrn_buf_puts(draft->sql, " = ");
+		if (values)
+			sql_formula(draft->sql, draft->dialect, formulas, i,
+			    &draft->parameters);
+	}
+}
+
 /* An engine bounds the depth of an expression, and a plain chain of tests is as
  * deep as it is long. */
 enum { TESTS_PER_GROUP = 100 };
@@ -148,31 +208,35 @@ add_write_target(struct draft *draft)
 }
 
 static void
-add_insert(struct draft *draft, const struct jrn_value *row)
+add_insert(struct draft *draft, const struct row_write *write)
 {
 	const char *override = draft->dialect->insert_override;
 
 	jrn_buf_puts(draft->sql, "INSERT INTO ");
 	sql_table(draft->sql, draft->dialect, draft->shape);
 	jrn_buf_puts(draft->sql, " (");
-	add_list(draft, row, add_name);
+	add_list(draft, write->set, add_name);
+	add_formulas(draft, write->formulas, true, false);
 	jrn_buf_puts(draft->sql, ") ");
 	if (override != NULL && override[0] != '\0')
 		jrn_buf_printf(draft->sql, "%s ", override);
 	jrn_buf_puts(draft->sql, "VALUES (");
-	add_list(draft, row, add_parameter);
+	add_list(draft, write->set, add_parameter);
+	add_formulas(draft, write->formulas, false, true);
 	jrn_buf_putc(draft->sql, ')');
 }
 
 static void
-add_bound(struct draft *draft, const struct jrn_value *row, const char *test)
+add_bound(struct draft *draft, const struct jrn_value *row, const bool *exact,
+    const char *test)
 {
 	for (uint32_t i = 0; i < draft->shape->column_count; i++) {
 		if (!value_is_given(&row[i]))
 			continue;
 		jrn_buf_puts(draft->sql, " AND ");
 		add_name(draft, &draft->shape->columns[i]);
-		jrn_buf_puts(draft->sql, test);
+		jrn_buf_puts(
+		    draft->sql, exact != NULL && exact[i] ? " = " : test);
 		add_parameter(draft, &draft->shape->columns[i]);
 	}
 }
@@ -185,13 +249,14 @@ sql_write(struct jrn_buf *sql, const struct dialect *dialect,
 
 	switch (write->op) {
 	case WRITE_INSERT:
-		add_insert(&draft, write->set);
+		add_insert(&draft, write);
 		break;
 	case WRITE_UPDATE:
 		jrn_buf_puts(sql, "UPDATE ");
 		add_write_target(&draft);
 		jrn_buf_puts(sql, " SET ");
 		add_list(&draft, write->set, add_equation);
+		add_formulas(&draft, write->formulas, true, true);
 		add_where(&draft, write);
 		break;
 	case WRITE_DELETE:
@@ -203,8 +268,8 @@ sql_write(struct jrn_buf *sql, const struct dialect *dialect,
 		jrn_buf_puts(sql, "DELETE FROM ");
 		add_write_target(&draft);
 		jrn_buf_puts(sql, " WHERE 1 = 1");
-		add_bound(&draft, write->set, " >= ");
-		add_bound(&draft, write->match, " < ");
+		add_bound(&draft, write->set, write->exact, " >= ");
+		add_bound(&draft, write->match, write->exact, " < ");
 		break;
 	}
 }

@@ -39,6 +39,13 @@ struct dialect {
 	    struct jrn_buf *sql, const struct jrn_table *shape);
 	const char *insert_override; /* between the columns and VALUES */
 	const char *is_null;         /* after a column; NULL for " IS NULL" */
+	/* Appends the type that an input of a formula is cast to, or nothing.
+	 * May be NULL. */
+	void (*input_type)(struct jrn_buf *sql, const struct jrn_column *input);
+	bool casts_to_any_type; /* CAST takes whatever a column can be */
+	/* Whether a table of this engine has lasting record numbers; NULL if
+	 * none has. */
+	bool (*has_numbers)(const struct jrn_table *table);
 };
 
 void sql_name(
@@ -58,9 +65,15 @@ value_is_given(const struct jrn_value *value)
 }
 
 /* The statement for a write.  Its parameters are the given values of `set`,
- * then those of `match` that are not NULL, each in the order of the columns. */
+ * then the inputs of any formulas, then the values of `match` that are not
+ * NULL, each in their order. */
 void sql_write(struct jrn_buf *sql, const struct dialect *dialect,
     const struct jrn_table *shape, const struct row_write *write);
+
+/* Appends one formula as a value.  *parameters counts those of the statement;
+ * without it, every input is NULL. */
+void sql_formula(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct formulas *formulas, uint32_t index, uint32_t *parameters);
 
 /* The prepared statements of one table: writes that differ only in their values
  * share one.  Starts zeroed, and holds a bounded number. */

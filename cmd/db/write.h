@@ -25,6 +25,24 @@ enum write_op {
 	WRITE_DELETE_RANGE
 };
 
+/* A column that the target works out, by a user's SQL over named inputs. */
+struct formula {
+	uint32_t column;
+	const char *sql;
+	uint32_t first_input;
+	uint32_t input_count;
+};
+
+/* All of a table's.  An input is a source's column, with its value as the
+ * source gave it; its `native` is "" unless the engine is the same. */
+struct formulas {
+	const struct formula *at;
+	uint32_t count;
+	const struct jrn_column *inputs;
+	const struct jrn_value *values;
+	uint32_t input_count;
+};
+
 /* Both images have one value for each column of the shape, already fitted to it
  * (db/fit.h).  A column that is JRN_UNCHANGED or JRN_ABSENT takes no part. */
 struct row_write {
@@ -39,6 +57,11 @@ struct row_write {
 	 * one is JRN_EDATA.  A row that is set to what it held still counts. */
 	bool any_count;
 	uint64_t tag;
+	/* Insert, update: NULL, or more columns to set; always the same ones.
+	 */
+	const struct formulas *formulas;
+	/* Range: NULL, or for each column whether it must equal its bounds. */
+	const bool *exact;
 	/* The key by which apply/net.h may fold it with others; NULL keeps it
 	 * in its place.  Drivers ignore it. */
 	const struct jrn_columns *fold;
@@ -124,7 +147,8 @@ struct write_ops {
 	 * of any engine that already has the target's schema and name.  It gets
 	 * no default, foreign key or trigger, and only such indexes as cannot
 	 * be added later.  A generated column stays one only within its engine.
-	 * SQL from the definition is checked before it is run. */
+	 * SQL from the definition is checked before it is run, but the type
+	 * of a JRN_COL_DECLARED column is written as it is. */
 	int (*create)(struct db *db, const struct jrn_table *table,
 	    struct jrn_error *err);
 	/* Adds those of the definition's indexes that the table lacks, the
@@ -150,6 +174,10 @@ struct write_ops {
 	int (*open)(struct db *db, const char *schema, const char *name,
 	    struct target_table **table, struct jrn_error *err);
 	void (*close)(struct target_table *table);
+	/* Makes the record number a column of the shape, unless one is that
+	 * already, before any write.  NULL without dialect.has_numbers. */
+	int (*show_numbers)(struct target_table *table, uint32_t *column,
+	    struct jrn_error *err);
 	int (*is_empty)(
 	    struct target_table *table, bool *empty, struct jrn_error *err);
 	/* Removes every row, within the transaction and unseen by readers until

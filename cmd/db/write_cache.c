@@ -38,7 +38,8 @@ make_pattern(
 	if ((bytes = jrn_buf_reserve(pattern, len)) == NULL)
 		return false;
 	bytes[0] = (char)write->op;
-	bytes[1] = (char)(write->op != WRITE_INSERT && write->by_image);
+	bytes[1] = (char)((write->op != WRITE_INSERT && write->by_image) +
+	    2 * (write->formulas != NULL));
 	for (uint32_t i = 0; i < columns; i++)
 		bytes[2 + i] = column_pattern(write, i);
 	jrn_buf_set_len(pattern, len);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "apply/accept.h"
 #include "cli/message.h"
 #include "cli/system.h"
 #include "db/sql.h"
@@ -66,6 +67,8 @@ load_directly(struct task *task, const struct order *order,
 	int rc = sender_open(&sender, task->model, order->selections, err);
 
 	sender.jobs = order->jobs;
+	if (rc == JRN_OK)
+		rc = accept_sections(task, err);
 	if (rc == JRN_OK)
 		rc = receiver_open(
 		    receiver, task, &sender.header, &sender.tables, err);

@@ -2,10 +2,14 @@
  * interrupted one has finished. */
 #include <string.h>
 
+#include "apply/accept.h"
 #include "apply/admit.h"
 #include "cli/message.h"
 #include "cli/system.h"
 #include "load/receive.h"
+#include "model/check.h"
+
+enum { PLAN_TRIES = 5 };
 
 /* The load that these tables were left in, or 0. */
 static uint64_t
@@ -25,6 +29,34 @@ interrupted_load(const struct task_state *state,
 	return 0;
 }
 
+/* It has no rows to wait for, and its changes are due from the load's start. */
+static void
+plan_lookup(const struct receiver *receiver, const struct jrn_table *source,
+    struct task_table *table)
+{
+	table->state = TABLE_RUNNING;
+	table->load_id = receiver->load_id;
+	table->structure = table_structure(source);
+	table->apart = true;
+	table->mark = (struct mark){.checkpoint = receiver->base};
+	table->error_seq = 0;
+	jrn_buf_reset(&table->error);
+	kept_cut_clear(&table->loaded);
+	kept_cut_clear(&table->overlap);
+}
+
+/* Other tasks are loading beside this one, so a shared table is made at once,
+ * and whole. */
+static int
+make_shared(struct receiver *receiver, const struct jrn_table *source,
+    const struct task_table *table, struct jrn_error *err)
+{
+	receiver->makes_shared = true;
+	if (admit_create(receiver->task, source, table, err) < 0)
+		return err->code;
+	return admit_index(receiver->task, source, table, err);
+}
+
 static int
 plan_table(struct receiver *receiver, const struct jrn_table *source,
     const struct jrn_catalog *tables, struct jrn_error *err)
@@ -36,12 +68,20 @@ plan_table(struct receiver *receiver, const struct jrn_table *source,
 	enum presence presence;
 	struct policy policy;
 
-	if (goes_on && table->state != TABLE_LOADING)
-		return JRN_OK;
 	model_policy(task->model, source, &policy);
+	if (goes_on && table->state != TABLE_LOADING &&
+	    table->mapped == model_mapping_hash(&policy))
+		return JRN_OK;
 	if (admit_table(task, source, tables, &table, err) < 0 ||
 	    admit_look(task, table, &presence, err) < 0 ||
 	    admit_check_rows(task, table, &policy, presence, err) < 0)
+		return err->code;
+	if (policy.update_only) {
+		plan_lookup(receiver, source, table);
+		return JRN_OK;
+	}
+	if (presence == TARGET_MISSING && policy_shares_table(&policy) &&
+	    make_shared(receiver, source, table, err) < 0)
 		return err->code;
 	table->made |= presence == TARGET_MISSING;
 	table->owned |=
@@ -108,8 +148,21 @@ plan_task(struct receiver *receiver, const struct jrn_header *header,
 	return selections_merge(&state->selections, header->selection, err);
 }
 
-int
-receiver_open(struct receiver *receiver, struct task *task,
+/* Only a load of everything can tell that a table is not there. */
+static int
+check_model(struct task *task, const struct jrn_header *header,
+    const struct jrn_catalog *tables, struct jrn_error *err)
+{
+	if (task->state.sections.count > 0 ||
+	    !selects_everything(header->selection, err))
+		return JRN_OK;
+	if (model_check(task->model, tables, err) < 0)
+		return err->code;
+	return accept_sections(task, err);
+}
+
+static int
+plan_load(struct receiver *receiver, struct task *task,
     const struct jrn_header *header, const struct jrn_catalog *tables,
     struct jrn_error *err)
 {
@@ -117,7 +170,8 @@ receiver_open(struct receiver *receiver, struct task *task,
 	int rc;
 
 	*receiver = (struct receiver){.task = task, .base = header->start};
-	if ((rc = task_edit(task, err)) < 0)
+	if ((rc = task_edit(task, err)) < 0 ||
+	    (rc = check_model(task, header, tables, err)) < 0)
 		return rc;
 	receiver->load_id = interrupted_load(&task->state, header, tables);
 	is_new = receiver->load_id == 0;
@@ -132,6 +186,23 @@ receiver_open(struct receiver *receiver, struct task *task,
 	if (rc == JRN_OK)
 		rc = plan_task(receiver, header, is_new, err);
 	return rc < 0 ? rc : task_commit(task, err);
+}
+
+/* Of tasks that make one shared table at once, all but the first fail, and then
+ * find it there. */
+int
+receiver_open(struct receiver *receiver, struct task *task,
+    const struct jrn_header *header, const struct jrn_catalog *tables,
+    struct jrn_error *err)
+{
+	int rc = plan_load(receiver, task, header, tables, err);
+
+	for (int tries = 1; tries < PLAN_TRIES && receiver->makes_shared &&
+	     (rc == JRN_EDATA || rc == JRN_EAGAIN);
+	     tries++)
+		if ((rc = task_reload(task, err)) == JRN_OK)
+			rc = plan_load(receiver, task, header, tables, err);
+	return rc;
 }
 
 bool

@@ -59,7 +59,8 @@ prepare_table(struct receiver *receiver, const struct jrn_table *source,
 	if (admit_look(task, table, &presence, err) < 0)
 		return err->code;
 	if (presence != TARGET_MISSING && table->made && clears &&
-	    receiver->policy.clear_sql == NULL &&
+	    policy_clear_sql(&receiver->policy) == NULL &&
+	    !policy_shares_table(&receiver->policy) &&
 	    table->structure != table_structure(source)) {
 		if (admit_drop(task, table, err) < 0)
 			return err->code;
@@ -67,11 +68,11 @@ prepare_table(struct receiver *receiver, const struct jrn_table *source,
 	}
 	if ((presence == TARGET_MISSING &&
 		admit_create(task, source, table, err) < 0) ||
-	    mapping_open(&receiver->mapping, task->db, source, table, err) < 0)
+	    mapping_open(&receiver->mapping, task->db, source, table,
+		&receiver->policy, NULL, err) < 0)
 		return err->code;
 	if (presence == TARGET_FILLED && clears)
-		return mapping_clear(
-		    &receiver->mapping, &receiver->policy, err);
+		return mapping_clear(&receiver->mapping, err);
 	return JRN_OK;
 }
 
@@ -104,8 +105,8 @@ begin_table(struct receiver *receiver, const struct jrn_entry *entry,
 		return err->code;
 	message_detail("resuming %s after %" PRIu64 " rows",
 	    jrn_buf_text(&table->label), receiver->rows);
-	return mapping_open(
-	    &receiver->mapping, task->db, entry->table, table, err);
+	return mapping_open(&receiver->mapping, task->db, entry->table, table,
+	    &receiver->policy, NULL, err);
 }
 
 static int
@@ -120,10 +121,11 @@ take_row(struct receiver *receiver, const struct jrn_entry *entry,
 	receiver->total_rows++;
 	if (policy->clear_before_load != CLEAR_NO ||
 	    policy->repair == REPAIR_NO)
-		return change_load(&receiver->mapping, entry, err);
-	rc = change_now(
-	    &receiver->mapping, entry, policy->repair, &repaired, err);
-	receiver->repairs += repaired;
+		rc = change_load(&receiver->mapping, entry, err);
+	else
+		rc = change_now(
+		    &receiver->mapping, entry, policy->repair, &repaired, err);
+	receiver->repairs += repaired + receiver->mapping.nulled;
 	return rc;
 }
 
@@ -155,6 +157,8 @@ end_chunk(struct receiver *receiver, const struct jrn_entry *entry,
 {
 	struct task_table *table = table_at_work(receiver);
 
+	if (!mapping_is_resumable(&receiver->mapping))
+		return JRN_OK;
 	if (record_progress(receiver, table, err) < 0)
 		return err->code;
 	key_encode(&table->resume_key, entry->table, entry->row);

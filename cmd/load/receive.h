@@ -11,6 +11,7 @@ struct receiver {
 	uint64_t load_id;
 	uint64_t recovery_id; /* the recovery that this load fulfils, or 0 */
 	size_t tables_left;
+	bool makes_shared; /* its plan creates a table that has tags */
 
 	/* The table at work; its id is 0 between tables and in one that is
 	 * done. */

@@ -10,6 +10,7 @@
 #include "cli/system.h"
 #include "load/key.h"
 #include "load/send.h"
+#include "model/check.h"
 #include "task/local.h"
 
 enum { CHUNK_ROWS = 20000, CHUNK_BYTES = 16 << 20, SNAPSHOT_TRIES = 20 };
@@ -57,6 +58,23 @@ list_tables(const struct sender *sender, struct jrn_catalog *tables,
 	    jrn_reader_catalog(sender->journal), tables, err);
 }
 
+/* A model may speak of tables that this journal lacks. */
+static int
+check_model(const struct sender *sender, struct jrn_error *err)
+{
+	const struct model *model = sender->model;
+	struct jrn_catalog tables = {0};
+	int rc;
+
+	if (model->sections == NULL && model->rules.count == 0)
+		return JRN_OK;
+	rc = sender->db->engine->read->tables(sender->db, &tables, err);
+	if (rc == JRN_OK)
+		rc = model_check(model, &tables, err);
+	jrn_catalog_release(&tables);
+	return rc;
+}
+
 static int
 select_tables(struct sender *sender, struct jrn_error *err)
 {
@@ -70,7 +88,7 @@ select_tables(struct sender *sender, struct jrn_error *err)
 			: sender->db->label,
 		    err);
 	if (rc == JRN_OK)
-		model_warn_unused(sender->model, &all);
+		rc = check_model(sender, err);
 	for (size_t i = 0; rc == JRN_OK && i < all.count; i++)
 		if (selections_have(sender->header.selection, all.tables[i]))
 			rc = jrn_catalog_put(

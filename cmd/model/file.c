@@ -1,4 +1,4 @@
-/* The model file: [model] and [table GLOB] sections. */
+/* The model file: [model], [table GLOB] and [type TYPE] sections. */
 #include <string.h>
 #include <strings.h>
 
@@ -10,7 +10,9 @@
 struct model_file {
 	struct model *model;
 	struct ini ini;
+	const char *path; /* as messages show it */
 	bool in_section;
+	const char *type;            /* NULL outside [type] */
 	struct model_section *table; /* NULL in [model] */
 	struct model_section **last;
 	unsigned lines[KEYS_MAX]; /* of [model], as in struct model_section */
@@ -29,6 +31,8 @@ open_table(struct model_file *file, const char *glob, struct jrn_error *err)
 	if (file->table == NULL)
 		return jrn_fail_memory(err);
 	file->table->glob = checked.globs[0];
+	file->table->path = file->path;
+	file->table->line = file->ini.line;
 	*file->last = file->table;
 	file->last = &file->table->next;
 	return JRN_OK;
@@ -46,18 +50,27 @@ open_section(struct model_file *file, char *heading, struct jrn_error *err)
 		*rest++ = '\0';
 	file->in_section = true;
 	file->table = NULL;
+	file->type = NULL;
 	if (strcasecmp(heading, "model") == 0 && *rest == '\0')
 		return JRN_OK;
 	if (strcasecmp(heading, "table") == 0)
 		return open_table(file, ini_unquote(ini_trim(rest)), err);
-	if (strcasecmp(heading, "type") == 0)
-		jrn_fail(err, JRN_EUSAGE,
-		    "[type] sections are not supported by jrn " JRN_RELEASE);
-	else
-		jrn_fail(err, JRN_EUSAGE, "unknown section [%s]", shown.text);
-	nearest_offer_list(&nearest, "model|table");
-	return jrn_hint(err, "%sThe sections are [model] and [table GLOB].",
+	if (strcasecmp(heading, "type") == 0 && *rest != '\0') {
+		file->type = ini_unquote(ini_trim(rest));
+		return JRN_OK;
+	}
+	jrn_fail(err, JRN_EUSAGE, "unknown section [%s]", shown.text);
+	nearest_offer_list(&nearest, "model|table|type");
+	return jrn_hint(err,
+	    "%sThe sections are [model], [table GLOB] and [type TYPE].",
 	    nearest_sentence(&nearest, ""));
+}
+
+static int
+refuse_homeless(const char *key, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EUSAGE, "%s comes before any section", key);
+	return jrn_hint(err, "Put the line [model] above it.");
 }
 
 static int
@@ -67,11 +80,8 @@ note_key(struct model_file *file, const struct key *key, struct jrn_error *err)
 	    file->table != NULL ? file->table->lines : file->lines;
 	unsigned *line = &lines[key - model_keys];
 
-	if (!file->in_section) {
-		jrn_fail(
-		    err, JRN_EUSAGE, "%s comes before any section", key->name);
-		return jrn_hint(err, "Put the line [model] above it.");
-	}
+	if (!file->in_section)
+		return refuse_homeless(key->name, err);
 	if (file->table != NULL && !key->per_table) {
 		jrn_fail(
 		    err, JRN_EUSAGE, "%s cannot be set for a table", key->name);
@@ -86,14 +96,38 @@ note_key(struct model_file *file, const struct key *key, struct jrn_error *err)
 	return JRN_OK;
 }
 
+/* Returns JRN_END if the key is no rule's. */
+static int
+set_rule(
+    struct model_file *file, const struct ini_item *item, struct jrn_error *err)
+{
+	struct rule_place place = {
+	    file->path, file->ini.line, NULL, file->table};
+	int rc;
+
+	if (file->type != NULL)
+		return rule_add_type(file->model, &place, file->type, item->key,
+		    item->value, err);
+	if (file->table != NULL)
+		place.glob = file->table->glob;
+	rc = rule_add(file->model, &place, item->key, item->value, err);
+	return rc == JRN_OK && !file->in_section
+	    ? refuse_homeless(item->key, err)
+	    : rc;
+}
+
 static int
 set_key(
     struct model_file *file, const struct ini_item *item, struct jrn_error *err)
 {
-	const struct key *key = key_find(item->key, err);
+	const int rc = set_rule(file, item, err);
+	const struct key *key;
 	char *value = item->value;
 
-	if (key == NULL || note_key(file, key, err) < 0)
+	if (rc != JRN_END)
+		return rc;
+	if ((key = key_find(item->key, err)) == NULL ||
+	    note_key(file, key, err) < 0)
 		return err->code;
 	if (!key->is_sql)
 		value = ini_uncomment(value);
@@ -106,15 +140,13 @@ static void
 locate_fault(const char *path, unsigned line, struct jrn_error *err)
 {
 	const struct jrn_error fault = *err;
-	struct shown shown;
 
-	password_hide(&shown, path);
 	if (line > 0)
-		jrn_fail(err, fault.code, "%s:%u: %s", shown.text, line,
-		    fault.message);
+		jrn_fail(
+		    err, fault.code, "%s:%u: %s", path, line, fault.message);
 	else
 		jrn_fail(err, fault.code, "cannot read model file \"%s\": %s",
-		    shown.text, fault.message);
+		    path, fault.message);
 	jrn_hint(err, "%s", fault.hint);
 }
 
@@ -123,14 +155,21 @@ model_read(struct model *model, const char *path, struct jrn_error *err)
 {
 	struct model_file file = {.model = model, .last = &model->sections};
 	struct ini_item item;
-	int rc = ini_open(&file.ini, path, err);
+	struct shown shown;
+	int rc;
 
+	password_hide(&shown, path);
+	file.path =
+	    jrn_arena_copy(&model->arena, shown.text, strlen(shown.text));
+	if (file.path == NULL)
+		return jrn_fail_memory(err);
+	rc = ini_open(&file.ini, path, err);
 	while (rc == JRN_OK && (rc = ini_next(&file.ini, &item, err)) == JRN_OK)
 		rc = item.section != NULL
 		    ? open_section(&file, item.section, err)
 		    : set_key(&file, &item, err);
 	if (rc < 0)
-		locate_fault(path, file.ini.line, err);
+		locate_fault(file.path, file.ini.line, err);
 	jrn_buf_release(&file.ini.text);
 	return rc < 0 ? rc : JRN_OK;
 }

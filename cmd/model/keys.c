@@ -35,6 +35,11 @@ const struct key model_keys[] = {
     {"compress", parse_count, MODEL(writer.compress), .most = 9},
     {"blob_part", parse_size, MODEL(writer.blob_part), .least = 1,
 	.most = 4 << 20},
+    {"access", parse_word, POLICY(access), .words = "auto|key|sql|rrn|backup"},
+    {"invalid", parse_word, POLICY(invalid), .words = "stop|null"},
+    {"members", parse_word, POLICY(members), .words = "all|first"},
+    {"orphans", parse_denial, POLICY(keeps_orphans), .words = "no|yes"},
+    {"update_only", parse_word, POLICY(update_only), .words = "no|yes"},
 };
 
 const size_t model_key_count = sizeof model_keys / sizeof *model_keys;
@@ -45,10 +50,8 @@ _Static_assert(sizeof model_keys / sizeof *model_keys <= KEYS_MAX,
 /* Refused by name: ignoring one would copy rows other than those asked for. */
 static const char *const reserved[] = {"mode", "batch_memory", "batch_time",
     "trace_file", "continue_on_error", "ddl", "truncate", "member_add",
-    "member_remove", "reorganize", "drop_table", "members", "access", "tag",
-    "invalid", "origin", "refresh", "capture_columns", "to", "key", "columns",
-    "exclude_columns", "rename", "type", "compute", "where", "orphans",
-    "update_only"};
+    "member_remove", "reorganize", "drop_table", "origin", "refresh",
+    "capture_columns"};
 
 static bool
 is_reserved(const char *name)
@@ -73,6 +76,7 @@ key_find(const char *name, struct jrn_error *err)
 			return &model_keys[i];
 		nearest_offer(&nearest, model_keys[i].name);
 	}
+	rule_offer_keys(&nearest);
 	password_hide(&shown, name);
 	if (is_reserved(name)) {
 		jrn_fail(err, JRN_EUSAGE,

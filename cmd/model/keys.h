@@ -32,6 +32,8 @@ struct key {
 
 struct model_section {
 	const char *glob;
+	const char *path; /* of the file, for messages */
+	unsigned line;
 	struct policy policy;
 	/* For each key, the line that sets it, or 0. */
 	unsigned lines[KEYS_MAX];
@@ -54,6 +56,8 @@ int parse_name(const struct setting *setting, struct jrn_error *err);
 int parse_globs(const struct setting *setting, struct jrn_error *err);
 /* An enum or a bool. */
 int parse_word(const struct setting *setting, struct jrn_error *err);
+/* A bool that "no" sets. */
+int parse_denial(const struct setting *setting, struct jrn_error *err);
 /* An integer of any width. */
 int parse_count(const struct setting *setting, struct jrn_error *err);
 int parse_size(const struct setting *setting, struct jrn_error *err);

@@ -2,7 +2,6 @@
  * lies in its arena. */
 #include <string.h>
 
-#include "cli/message.h"
 #include "model/keys.h"
 
 void
@@ -22,9 +21,13 @@ int
 model_set(struct model *model, const char *key, const char *value,
     struct jrn_error *err)
 {
-	const struct key *found = key_find(key, err);
+	const int rc =
+	    rule_add(model, &(struct rule_place){0}, key, value, err);
+	const struct key *found;
 
-	if (found == NULL)
+	if (rc != JRN_END)
+		return rc;
+	if ((found = key_find(key, err)) == NULL)
 		return err->code;
 	return key_set(found, model, &model->defaults, value, err);
 }
@@ -62,27 +65,11 @@ model_add_glob(struct model *model, struct patterns *patterns, const char *glob,
 }
 
 void
-model_warn_unused(const struct model *model, const struct jrn_catalog *tables)
-{
-	for (const struct model_section *section = model->sections;
-	     section != NULL; section = section->next) {
-		bool used = false;
-
-		for (size_t i = 0; !used && i < tables->count; i++)
-			used =
-			    glob_names_table(section->glob, tables->tables[i]);
-		if (!used)
-			message_warn("[table %s] in the model file matches no "
-				     "table",
-			    section->glob);
-	}
-}
-
-void
 model_policy(const struct model *model, const struct jrn_table *table,
     struct policy *policy)
 {
 	*policy = model->defaults;
+	rules_choose(&policy->rules, &model->rules, table);
 	for (const struct model_section *section = model->sections;
 	     section != NULL; section = section->next) {
 		if (!glob_names_table(section->glob, table))

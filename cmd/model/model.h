@@ -3,6 +3,7 @@
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
+#include "model/rule.h"
 #include "model/selection.h"
 
 enum repair { REPAIR_NO, REPAIR_YES, REPAIR_SKIP };
@@ -10,11 +11,21 @@ enum clear { CLEAR_AUTO, CLEAR_YES, CLEAR_NO };
 /* RELEASE_UNSET leaves it to what the journal was last told. */
 enum release { RELEASE_UNSET, RELEASE_CAPTURED, RELEASE_APPLIED };
 
+enum access { ACCESS_AUTO, ACCESS_KEY, ACCESS_SQL, ACCESS_RRN, ACCESS_BACKUP };
+enum invalid { INVALID_STOP, INVALID_NULL };
+enum members { MEMBERS_ALL, MEMBERS_FIRST };
+
 /* The keys that can differ from table to table. */
 struct policy {
 	enum repair repair;
 	enum clear clear_before_load;
 	const char *clear_sql; /* NULL for the engine's own way */
+	enum access access;
+	enum invalid invalid;
+	enum members members;
+	bool keeps_orphans;
+	bool update_only;
+	struct rule_set rules;
 };
 
 struct model {
@@ -30,6 +41,7 @@ struct model {
 	struct jrn_writer_options writer;
 	struct policy defaults;
 	struct model_section *sections; /* [table GLOB], in the file's order */
+	struct rules rules;
 	struct jrn_arena arena;
 };
 
@@ -43,13 +55,26 @@ int model_add_glob(struct model *model, struct patterns *patterns,
     const char *glob, struct jrn_error *err);
 /* Sets what the file sets. */
 int model_read(struct model *model, const char *path, struct jrn_error *err);
-/* Warns of each [table GLOB] that names none of the tables. */
-void model_warn_unused(
-    const struct model *model, const struct jrn_catalog *tables);
 
 /* The defaults, overridden by each section that names the table. */
 void model_policy(const struct model *model, const struct jrn_table *table,
     struct policy *policy);
 void model_release(struct model *model);
+
+/* policy.c */
+
+/* A hash of the keys that decide which rows and columns a table gets; 0 when it
+ * has none.  It is stored, so it must never change. */
+uint64_t model_mapping_hash(const struct policy *policy);
+uint64_t policy_tags_hash(const struct policy *policy);
+/* Whether rows are found by their record numbers. */
+bool policy_is_numbered(const struct policy *policy);
+/* Whether the target's table also holds rows from elsewhere. */
+bool policy_shares_table(const struct policy *policy);
+/* Whether `columns` and `exclude_columns` let the column through. */
+bool policy_carries(const struct policy *policy, const struct jrn_table *table,
+    uint32_t column);
+/* clear_sql, or NULL if that only spells out the default. */
+const char *policy_clear_sql(const struct policy *policy);
 
 #endif

@@ -118,6 +118,17 @@ parse_word(const struct setting *setting, struct jrn_error *err)
 	    err, "%sIt takes %s.", nearest_sentence(&nearest, ""), key->words);
 }
 
+int
+parse_denial(const struct setting *setting, struct jrn_error *err)
+{
+	bool *field = setting->field;
+	const int rc = parse_word(setting, err);
+
+	if (rc == JRN_OK)
+		*field = !*field;
+	return rc;
+}
+
 /* Returns what follows the digits, or NULL. */
 static const char *
 read_digits(const char *text, uint64_t *number)

@@ -45,6 +45,7 @@ static const struct field task_fields[] = {
     {"skips", FIELD_NUMBERS, TASK(skips)},
     {"skipped", FIELD_NUMBERS, TASK(skipped)},
     {"recoveries", FIELD_RECOVERIES, TASK(recoveries)},
+    {"sections", FIELD_NUMBERS, TASK(sections)},
     {"imported", FIELD_NUMBERS, TASK(imported)},
     {NULL, FIELD_NUMBER, 0},
 };
@@ -58,6 +59,8 @@ static const struct field table_fields[] = {
     {"name", FIELD_TEXT, TABLE(name)},
     {"state", FIELD_STATE, TABLE(state)},
     {"structure", FIELD_NUMBER, TABLE(structure)},
+    {"mapped", FIELD_NUMBER, TABLE(mapped)},
+    {"tags", FIELD_NUMBER, TABLE(tags)},
     {"owned", FIELD_FLAG, TABLE(owned)},
     {"made", FIELD_FLAG, TABLE(made)},
     {"drift", FIELD_TEXT, TABLE(drift)},

@@ -362,6 +362,7 @@ task_state_release(struct task_state *state)
 	numbers_release(&state->skips);
 	numbers_release(&state->skipped);
 	numbers_release(&state->imported);
+	numbers_release(&state->sections);
 	numbers_release(&state->removed);
 	recoveries_release(&state->recoveries);
 	for (size_t i = 0; i < state->table_count; i++)

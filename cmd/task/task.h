@@ -91,8 +91,10 @@ struct task_table {
 	struct jrn_buf name;
 	enum table_state state;
 	uint64_t structure; /* table_structure() of what the target follows */
-	bool owned;         /* all of its rows came from this task */
-	bool made;          /* this task created it */
+	uint64_t mapped; /* model_mapping_hash() of the keys that filled it */
+	uint64_t tags;   /* policy_tags_hash() of the same */
+	bool owned;      /* all of its rows came from this task */
+	bool made;       /* this task created it */
 
 	struct followed followed;
 	struct jrn_buf drift; /* how the target differs, for people */
@@ -170,7 +172,8 @@ struct task_state {
 	struct numbers skips;   /* changes to drop */
 	struct numbers skipped; /* the latest that were dropped */
 	struct recoveries recoveries;
-	struct numbers imported;    /* local recoveries that are in the above */
+	struct numbers imported; /* local recoveries that are in the above */
+	struct numbers sections; /* hashes of [table] globs that have matched */
 	struct task_table **tables; /* in order of id */
 	size_t table_count;
 	struct numbers removed; /* tables whose rows are yet to be deleted */

@@ -339,6 +339,10 @@ my_add_type(struct jrn_buf *sql, struct my *my, const struct jrn_table *table,
 	const struct jrn_column *column = &table->columns[at];
 	struct my_type type;
 
+	if ((column->flags & JRN_COL_DECLARED) != 0) {
+		jrn_buf_puts(sql, column->native);
+		return JRN_OK;
+	}
 	my_type_parse(&type, column->native);
 	if (!my_is_native(table) || !target_has_type(my, column, &type)) {
 		add_foreign(sql, my, table, at, concessions);

@@ -42,15 +42,40 @@ add_parameters(struct my_table *table, size_t count,
 	return count;
 }
 
-/* Copies text, and skips names, up to the next marker or the end. */
+static int
+add_inputs(struct my_table *table, size_t *count,
+    const struct formulas *formulas, struct jrn_error *err)
+{
+	if (table->input_room < formulas->input_count) {
+		struct my_parameter *wider = realloc(table->parameters,
+		    (2 * (size_t)table->table.shape->column_count +
+			formulas->input_count) *
+			sizeof *wider);
+
+		if (wider == NULL)
+			return jrn_fail_memory(err);
+		table->parameters = wider;
+		table->input_room = formulas->input_count;
+	}
+	for (uint32_t i = 0; i < formulas->input_count; i++)
+		table->parameters[(*count)++] = (struct my_parameter){
+		    &formulas->inputs[i], &formulas->values[i]};
+	return JRN_OK;
+}
+
+/* Copies text up to the next marker or the end.  It skips names, and the
+ * strings of a formula. */
 static const char *
 copy_to_marker(struct jrn_buf *sql, const char *text)
 {
-	const char *at = text + strcspn(text, "?`");
+	static const char stops[] = "?`'\"";
+	const char *at = text + strcspn(text, stops);
 
-	while (*at == '`') {
-		at = strchr(at + 1, '`') + 1;
-		at += strcspn(at, "?`");
+	while (*at != '?' && *at != '\0') {
+		const char *close = strchr(at + 1, *at);
+
+		at = close != NULL ? close + 1 : at + 1;
+		at += strcspn(at, stops);
 	}
 	jrn_buf_add(sql, text, (size_t)(at - text));
 	return at;
@@ -58,16 +83,19 @@ copy_to_marker(struct jrn_buf *sql, const char *text)
 
 static void
 fill(struct jrn_buf *sql, const char *template,
-    const struct my_parameter *parameters)
+    const struct my_parameter *parameters, size_t count)
 {
 	const char *at = template;
 
 	while (*(at = copy_to_marker(sql, at)) == '?') {
 		char *end;
-		const struct my_parameter *parameter =
-		    &parameters[strtoul(at + 1, &end, 10) - 1];
+		const size_t i = strtoul(at + 1, &end, 10) - 1;
 
-		my_value(sql, parameter->column, parameter->value);
+		if (i < count)
+			my_value(
+			    sql, parameters[i].column, parameters[i].value);
+		else
+			jrn_buf_add(sql, at, (size_t)(end - at));
 		at = end;
 	}
 }
@@ -84,15 +112,18 @@ write_statement(struct my_table *table, const struct row_write *write,
 			return err->code;
 		count = add_parameters(table, count, write->set, true);
 	}
+	if (write->formulas != NULL &&
+	    add_inputs(table, &count, write->formulas, err) < 0)
+		return err->code;
 	if (write->op != WRITE_INSERT) {
 		if (my_check_row(table, write->match, err) < 0)
 			return err->code;
-		(void)add_parameters(table, count, write->match, false);
+		count = add_parameters(table, count, write->match, false);
 	}
 	if (find_template(table, write, template, err) < 0)
 		return err->code;
 	jrn_buf_reset(sql);
-	fill(sql, *template, table->parameters);
+	fill(sql, *template, table->parameters, count);
 	return JRN_OK;
 }
 
@@ -109,7 +140,7 @@ my_write(struct target_table *table, const struct row_write *write,
 	if (write_statement((struct my_table *)table, write, &template, err) <
 	    0)
 		return my_refuse(my, write->tag, err);
-	if (write->op != WRITE_INSERT)
+	if (write->op != WRITE_INSERT || write->formulas != NULL)
 		return my_queue_add(my, pending, NULL, 0, err);
 	return my_queue_add(my, pending, template,
 	    (size_t)(strrchr(template, '(') - template), err);

@@ -39,6 +39,7 @@ struct my_table {
 	struct my_type *types; /* one for each column */
 	struct write_cache templates;
 	struct my_parameter *parameters; /* room for those of one write */
+	uint32_t input_room; /* in that, for the inputs of formulas */
 };
 
 struct my_parameter {

@@ -68,6 +68,10 @@ pg_add_column_type(struct jrn_buf *sql, struct pg *pg,
 {
 	int rc;
 
+	if (column->flags & JRN_COL_DECLARED) {
+		jrn_buf_puts(sql, column->native);
+		return JRN_OK;
+	}
 	if (!pg_is_native(table) || column->native[0] == '\0') {
 		pg_type_choose(sql, column);
 		return JRN_OK;

@@ -109,6 +109,18 @@ one_row_open(struct jrn_buf *sql, const struct jrn_table *shape)
 	jrn_buf_puts(sql, " WHERE ");
 }
 
+/* A type that we do not model keeps its operators, if the target has it. */
+static void
+input_type(struct jrn_buf *sql, const struct jrn_column *input)
+{
+	if ((input->type == JRN_T_ARRAY || input->type == JRN_T_OTHER) &&
+	    input->native[0] != '\0' && strpbrk(input->native, "()'") == NULL &&
+	    sql_is_fragment(input->native))
+		jrn_buf_puts(sql, input->native);
+	else
+		pg_type_choose(sql, input);
+}
+
 const struct dialect postgres_dialect = {
     .quote_open = '"',
     .quote_close = '"',
@@ -125,4 +137,6 @@ const struct dialect postgres_dialect = {
     .insert_override = "OVERRIDING SYSTEM VALUE",
     /* IS NULL is also true of a composite whose fields all are. */
     .is_null = " IS NOT DISTINCT FROM NULL",
+    .input_type = input_type,
+    .casts_to_any_type = true,
 };

@@ -47,6 +47,30 @@ spare_identities(struct pg_table *table, struct row_write *write)
 	return sets_any;
 }
 
+static bool
+has_formula(const struct row_write *write, uint32_t column)
+{
+	for (uint32_t i = 0;
+	     write->formulas != NULL && i < write->formulas->count; i++)
+		if (write->formulas->at[i].column == column)
+			return true;
+	return false;
+}
+
+static void
+add_formulas(struct jrn_buf *names, struct jrn_buf *values,
+    const struct jrn_table *shape, const struct formulas *formulas,
+    uint32_t parameters)
+{
+	for (uint32_t i = 0; formulas != NULL && i < formulas->count; i++) {
+		jrn_buf_puts(names, ", ");
+		pg_name(names, shape->columns[formulas->at[i].column].name);
+		jrn_buf_puts(values, ", ");
+		sql_formula(
+		    values, &postgres_dialect, formulas, i, &parameters);
+	}
+}
+
 /* An update as a delete and an insert in one statement.  The parameters of
  * `match`, of which there are `matched`, come first. */
 static void
@@ -58,6 +82,7 @@ write_replacement(struct jrn_buf *sql, const struct jrn_table *shape,
 
 	removal.op = WRITE_DELETE;
 	removal.set = NULL;
+	removal.formulas = NULL;
 	jrn_buf_puts(sql, "WITH gone AS (");
 	sql_write(sql, &postgres_dialect, shape, &removal);
 	jrn_buf_puts(sql, " RETURNING *) INSERT INTO ");
@@ -65,7 +90,8 @@ write_replacement(struct jrn_buf *sql, const struct jrn_table *shape,
 	for (uint32_t i = 0; i < shape->column_count; i++) {
 		bool given = value_is_given(&write->set[i]);
 
-		if (!given && shape->columns[i].flags & JRN_COL_GENERATED)
+		if ((!given && shape->columns[i].flags & JRN_COL_GENERATED) ||
+		    has_formula(write, i))
 			continue;
 		jrn_buf_puts(sql, values.len > 0 ? ", " : " (");
 		pg_name(sql, shape->columns[i].name);
@@ -75,6 +101,7 @@ write_replacement(struct jrn_buf *sql, const struct jrn_table *shape,
 		else
 			pg_name(&values, shape->columns[i].name);
 	}
+	add_formulas(sql, &values, shape, write->formulas, (uint32_t)matched);
 	jrn_buf_printf(sql, ") OVERRIDING SYSTEM VALUE SELECT %s FROM gone",
 	    jrn_buf_text(&values));
 	sql->failed |= values.failed;
@@ -84,15 +111,14 @@ write_replacement(struct jrn_buf *sql, const struct jrn_table *shape,
 /* Bytes go as they are.  Other values go as text with a NUL, in a buffer that
  * may yet move, so for now only their lengths are noted. */
 static int
-bind_value(struct pg_table *table, uint32_t at, const struct jrn_value *value,
-    struct jrn_buf *texts, struct jrn_error *err)
+bind_value(struct pg_table *table, const struct jrn_column *column, Oid type,
+    const struct jrn_value *value, struct jrn_buf *texts, struct jrn_error *err)
 {
-	const struct jrn_column *column = &table->table.shape->columns[at];
 	struct pg_call *call = &table->call;
 	int n = call->count++;
 	size_t len = texts->len;
 
-	table->types[n] = table->attributes[at].base_type;
+	table->types[n] = type;
 	call->values[n] = NULL;
 	call->formats[n] = call->lengths[n] = 0;
 	if (value->kind == JRN_NULL)
@@ -131,8 +157,45 @@ bind_image(struct pg_table *table, const struct jrn_value *image, bool is_match,
 	     rc == JRN_OK && i < table->table.shape->column_count; i++)
 		if (value_is_given(&image[i]) &&
 		    !(is_match && image[i].kind == JRN_NULL))
-			rc = bind_value(table, i, &image[i], texts, err);
+			rc = bind_value(table, &table->table.shape->columns[i],
+			    table->attributes[i].base_type, &image[i], texts,
+			    err);
 	return rc;
+}
+
+/* The statement casts each input, which gives it its type. */
+static int
+bind_inputs(struct pg_table *table, const struct formulas *formulas,
+    struct jrn_buf *texts, struct jrn_error *err)
+{
+	int rc = JRN_OK;
+
+	for (uint32_t i = 0; rc == JRN_OK && i < formulas->input_count; i++)
+		rc = bind_value(table, &formulas->inputs[i], InvalidOid,
+		    &formulas->values[i], texts, err);
+	return rc;
+}
+
+static int
+make_room(struct pg_table *table, const struct row_write *write,
+    struct jrn_error *err)
+{
+	const size_t room = 2 * (size_t)table->table.shape->column_count + 1 +
+	    (write->formulas != NULL ? write->formulas->input_count : 0);
+	struct jrn_arena *arena = &table->arena;
+	struct pg_call *call = &table->call;
+
+	if (room <= table->room)
+		return JRN_OK;
+	table->room = 0;
+	table->types = jrn_arena_array(arena, room, sizeof(*table->types));
+	call->values = jrn_arena_array(arena, room, sizeof(*call->values));
+	call->lengths = jrn_arena_array(arena, room, sizeof(*call->lengths));
+	call->formats = jrn_arena_array(arena, room, sizeof(*call->formats));
+	if (!table->types || !call->values || !call->lengths || !call->formats)
+		return jrn_fail_memory(err);
+	table->room = room;
+	return JRN_OK;
 }
 
 /* *matched is how many parameters come before those of `set`. */
@@ -142,16 +205,18 @@ bind_write(struct pg_table *table, const struct row_write *write, bool replaces,
 {
 	struct jrn_buf *texts = &pg_of(table->table.db)->queue->texts;
 	struct pg_call *call = &table->call;
-	int rc = JRN_OK;
+	int rc = make_room(table, write, err);
 
 	jrn_buf_reset(texts);
 	call->count = 0;
 	call->bytes = 0;
-	if (replaces)
+	if (rc == JRN_OK && replaces)
 		rc = bind_image(table, write->match, true, texts, err);
 	*matched = call->count;
 	if (rc == JRN_OK && write->op != WRITE_DELETE)
 		rc = bind_image(table, write->set, false, texts, err);
+	if (rc == JRN_OK && write->formulas != NULL)
+		rc = bind_inputs(table, write->formulas, texts, err);
 	if (rc == JRN_OK && write->op != WRITE_INSERT && !replaces)
 		rc = bind_image(table, write->match, true, texts, err);
 	if (rc < 0 || (rc = jrn_buf_check(texts, err)) < 0)

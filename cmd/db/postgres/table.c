@@ -173,15 +173,7 @@ fill_table(struct pg_table *t, const struct pg_definition *definition,
 	t->attributes =
 	    jrn_arena_array(&t->arena, columns, sizeof(*t->attributes));
 	t->set = jrn_arena_array(&t->arena, columns, sizeof(*t->set));
-	t->types = jrn_arena_array(&t->arena, 2 * columns, sizeof(*t->types));
-	t->call.values =
-	    jrn_arena_array(&t->arena, 2 * columns, sizeof(*t->call.values));
-	t->call.lengths =
-	    jrn_arena_array(&t->arena, 2 * columns, sizeof(*t->call.lengths));
-	t->call.formats =
-	    jrn_arena_array(&t->arena, 2 * columns, sizeof(*t->call.formats));
-	if (!t->table.shape || !t->attributes || !t->set || !t->types ||
-	    !t->call.values || !t->call.lengths || !t->call.formats)
+	if (!t->table.shape || !t->attributes || !t->set)
 		return jrn_fail_memory(err);
 	memcpy(t->attributes, definition->attributes,
 	    (columns - 1) * sizeof(*t->attributes));

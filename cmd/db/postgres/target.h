@@ -60,6 +60,7 @@ struct pg_table {
 	struct jrn_value *set;
 	struct pg_call call;
 	Oid *types;
+	size_t room; /* in parameters */
 };
 
 struct pg_copy {

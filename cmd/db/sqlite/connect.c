@@ -218,7 +218,8 @@ static const struct holds lite_holds = {.nul_in_text = true,
     .endless_dates = true,
     .impossible_dates = true,
     .times_beyond_a_day = true,
-    .zone_minutes = true};
+    .zone_minutes = true,
+    .fit_declared = lite_fit_declared};
 
 const struct db_engine sqlite_engine = {.name = "sqlite",
     .title = "SQLite",

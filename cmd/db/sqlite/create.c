@@ -61,6 +61,8 @@ becomes_rowid(const struct jrn_table *table, uint32_t at)
 
 	if (key == NULL || key->columns.count != 1 || key->columns.at[0] != at)
 		return false;
+	if (column->flags & JRN_COL_DECLARED)
+		return false;
 	if (is_from_sqlite(table))
 		return !lite_has_note(table, NOTE_WITHOUT_ROWID) &&
 		    strcasecmp(column->native, "INTEGER") == 0;
@@ -93,10 +95,11 @@ void
 lite_type_sql(struct jrn_buf *sql, const struct jrn_table *table,
     const struct jrn_column *column)
 {
-	if (!is_from_sqlite(table))
-		lite_declare_type(sql, column);
-	else if (is_plain_type(column->native))
+	if ((column->flags & JRN_COL_DECLARED) ||
+	    (is_from_sqlite(table) && is_plain_type(column->native)))
 		jrn_buf_puts(sql, column->native);
+	else if (!is_from_sqlite(table))
+		lite_declare_type(sql, column);
 	else
 		lite_name(sql, column->native);
 }
@@ -163,12 +166,22 @@ terms_sql(struct jrn_buf *sql, const struct jrn_table *table,
 	return JRN_OK;
 }
 
+/* A strict table takes only five names of types. */
+static bool
+is_strict(const struct jrn_table *table)
+{
+	for (uint32_t i = 0; i < table->column_count; i++)
+		if (table->columns[i].flags & JRN_COL_DECLARED)
+			return false;
+	return lite_has_note(table, NOTE_STRICT);
+}
+
 static int
 table_sql(
     struct jrn_buf *sql, const struct jrn_table *table, struct jrn_error *err)
 {
 	const struct jrn_index *key = primary_key(table);
-	const bool strict = lite_has_note(table, NOTE_STRICT);
+	const bool strict = is_strict(table);
 	int rc = JRN_OK;
 
 	jrn_buf_puts(sql, "CREATE TABLE ");
@@ -186,7 +199,7 @@ table_sql(
 		rc = terms_sql(sql, table, &plain, err);
 	}
 	jrn_buf_puts(sql, strict ? "\n) STRICT" : "\n)");
-	if (lite_has_note(table, NOTE_WITHOUT_ROWID))
+	if (key != NULL && lite_has_note(table, NOTE_WITHOUT_ROWID))
 		jrn_buf_puts(
 		    sql, strict ? ", WITHOUT ROWID" : " WITHOUT ROWID");
 	return rc;

@@ -148,6 +148,22 @@ one_row_open(struct jrn_buf *sql, const struct jrn_table *shape)
 	jrn_buf_puts(sql, " WHERE ");
 }
 
+/* Another engine's decimal is text, which would compare as text.  An integer
+ * would divide as one. */
+static void
+input_type(struct jrn_buf *sql, const struct jrn_column *input)
+{
+	if (input->type == JRN_T_DECIMAL &&
+	    lite_affinity(input->native, false) != AFFINITY_NUMERIC)
+		jrn_buf_puts(sql, "REAL");
+}
+
+static bool
+has_numbers(const struct jrn_table *table)
+{
+	return lite_rowid_name(table) != NULL;
+}
+
 const struct dialect lite_dialect = {.quote_open = '"',
     .quote_close = '"',
     .names_ignore_case = true,
@@ -159,4 +175,7 @@ const struct dialect lite_dialect = {.quote_open = '"',
     .same = same,
     .one_row_open = one_row_open,
     .one_row_close = " LIMIT 1)",
-    .insert_override = ""};
+    .insert_override = "",
+    .input_type = input_type,
+    .casts_to_any_type = true,
+    .has_numbers = has_numbers};

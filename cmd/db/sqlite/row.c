@@ -10,7 +10,7 @@ enum { SHOWN_BYTES = 60 };
 struct lite_table {
 	struct target_table base;
 	struct write_cache statements;
-	enum affinity affinities[];
+	enum affinity affinities[]; /* with room for the rowid */
 };
 
 static int
@@ -18,8 +18,9 @@ make_table(struct db *db, const struct jrn_table *shape,
     struct target_table **opened, struct jrn_error *err)
 {
 	const bool strict = lite_has_note(shape, NOTE_STRICT);
-	struct lite_table *table = calloc(
-	    1, sizeof *table + shape->column_count * sizeof *table->affinities);
+	struct lite_table *table = calloc(1,
+	    sizeof *table +
+		(shape->column_count + 1) * sizeof *table->affinities);
 
 	if (table == NULL ||
 	    (table->base.shape = jrn_table_copy(shape)) == NULL) {
@@ -84,6 +85,44 @@ lite_close_table(struct target_table *base)
 	write_cache_release(&table->statements, free_statement);
 	jrn_table_free(base->shape);
 	free(table);
+}
+
+int
+lite_show_numbers(
+    struct target_table *table, uint32_t *column, struct jrn_error *err)
+{
+	struct jrn_table wider = *table->shape, *copy = NULL;
+	const char *name = lite_rowid_name(&wider);
+	struct jrn_column *columns;
+
+	if (name == NULL) {
+		jrn_fail(err, JRN_EDATA,
+		    "the target's table \"%s\" has no rowid", wider.name);
+		return jrn_hint(err, "Drop that table and load it again.");
+	}
+	*column = (uint32_t)jrn_table_column(&wider, name);
+	if (*column < wider.column_count)
+		return JRN_OK;
+	*column = wider.column_count++;
+	if ((columns = calloc(wider.column_count, sizeof *columns)) != NULL) {
+		wider.columns =
+		    memcpy(columns, wider.columns, *column * sizeof *columns);
+		columns[*column] = (struct jrn_column){.id = UINT32_MAX,
+		    .name = name,
+		    .type = JRN_T_INT,
+		    .flags = JRN_COL_SERIAL | JRN_COL_NOT_NULL,
+		    .size = sizeof(int64_t),
+		    .native = "INTEGER",
+		    .collation = "",
+		    .expression = ""};
+		copy = jrn_table_copy(&wider);
+	}
+	free(columns);
+	if (copy == NULL)
+		return jrn_fail_memory(err);
+	jrn_table_free(table->shape);
+	table->shape = copy;
+	return JRN_OK;
 }
 
 int
@@ -228,6 +267,11 @@ lite_write(struct target_table *base, const struct row_write *write,
 
 	if (rc == JRN_OK && write->op != WRITE_DELETE)
 		rc = bind_set(table, stmt, write->set, &number, err);
+	for (uint32_t i = 0; rc == JRN_OK && write->formulas != NULL &&
+	     i < write->formulas->input_count;
+	     i++)
+		rc = lite_bind(
+		    lite, stmt, ++number, &write->formulas->values[i], err);
 	if (rc == JRN_OK && write->op != WRITE_INSERT)
 		rc = bind_match(base, stmt, write->match, &number, err);
 	lite->row_claimed = false;

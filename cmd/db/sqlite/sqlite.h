@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 
+#include "db/fit.h"
 #include "db/sql.h"
 
 /* Notes of a table's definition; each is there or not. */
@@ -84,6 +85,10 @@ enum affinity lite_affinity(const char *declared, bool strict);
 void lite_read_type(struct jrn_column *column);
 /* Appends the declared type for a column of another engine. */
 void lite_declare_type(struct jrn_buf *sql, const struct jrn_column *column);
+
+/* declared.c */
+
+fit_value_fn lite_fit_declared;
 
 /* value.c */
 

@@ -65,6 +65,8 @@ bool lite_mentions_dropped(
 int lite_open_table(struct db *db, const char *schema, const char *name,
     struct target_table **opened, struct jrn_error *err);
 void lite_close_table(struct target_table *base);
+int lite_show_numbers(
+    struct target_table *table, uint32_t *column, struct jrn_error *err);
 int lite_is_empty(
     struct target_table *table, bool *empty, struct jrn_error *err);
 int lite_clear(struct target_table *table, struct jrn_error *err);
