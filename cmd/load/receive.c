@@ -268,7 +268,8 @@ receiver_assist(struct receiver *receiver, const struct receiver *leader,
 	    .table_id = leader->table_id,
 	    .policy = leader->policy};
 	return mapping_open(&receiver->mapping, task->db,
-	    leader->mapping.source, table_at_work(leader), err);
+	    leader->mapping.source, table_at_work(leader), &leader->policy,
+	    NULL, err);
 }
 
 int
