@@ -288,6 +288,15 @@ structure_is_found_late() {
 	wait_until has_change "PT later n=3"
 	sql "$URL" "ALTER TABLE later ADD m int; INSERT INTO later VALUES (4, 5)"
 	wait_until has_change "PT later n=4 m=5"
+	# Neither of these shows in the rows that follow it.
+	sql "$URL" "ALTER TABLE later ALTER n TYPE int USING n + 10"
+	sql "$URL" "DELETE FROM later WHERE n = 12"
+	wait_until has_change "PT later n=14 m=5 [refresh]"
+	sql "$URL" "ALTER TABLE later DROP m"
+	sql "$URL" "DELETE FROM later WHERE n = 13"
+	wait_until has_change "PT later n=14 [refresh]"
+	run -1 has_change "DL later n=12"
+	run -1 has_change "DL later n=13 m="
 	finish "$BG_PID" TERM
 	capture --drop
 	run -1 grep -v '^d|' <(footprint)

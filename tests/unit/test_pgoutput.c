@@ -16,7 +16,7 @@
 	"\0\0\0\0\0\0\0\5"
 #define MESSAGE(text)                                                          \
 	{                                                                      \
-		text, sizeof text - 1                                          \
+		(text), sizeof(text) - 1                                       \
 	}
 
 static const struct {

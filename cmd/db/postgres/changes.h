@@ -42,7 +42,6 @@ struct pg_state {
 	bool stale;
 	bool needs_load;
 	bool late;
-	bool blurred;
 	bool first;
 	const char *name;
 	const char *old_name; /* this and the next two may be NULL */
@@ -88,7 +87,7 @@ int pg_relation_describe(struct pg_relations *relations,
 struct pg_state *pg_state_at(
     const struct pg_relation *relation, uint64_t place);
 /* Puts a state in force from now on, and forgets those before it. */
-void pg_state_enter(struct pg_relation *relation, struct pg_state *state);
+void pg_state_enter(struct pg_relation *relation, const struct pg_state *state);
 /* Takes in a row of jrn.structure.  JRN_END if it is another capture's. */
 int pg_states_add(struct pg_relations *relations,
     const struct pg_capture *capture, const struct pg_tuple *row,
@@ -118,7 +117,8 @@ struct pg_row_change {
 	enum jrn_entry_type type; /* PT, UP or DL */
 	uint32_t relid;
 	uint64_t place;
-	const struct pg_tuple *old; /* may be NULL in an update by log */
+	/* A change that has only one image gives it as both. */
+	const struct pg_tuple *old;
 	const struct pg_tuple *new;
 	/* Every state that can bear on this change has been read. */
 	bool informed;

@@ -158,6 +158,7 @@ inform(struct log *log, uint32_t relid, struct jrn_error *err)
 	return pg_states_read(relations, capture, relid, err);
 }
 
+/* An update has no old row if it left the replica identity as it was. */
 static int
 take_row(struct log *log, enum jrn_entry_type type, struct jrn_error *err)
 {
@@ -165,8 +166,8 @@ take_row(struct log *log, enum jrn_entry_type type, struct jrn_error *err)
 	struct pg_row_change change = {.type = type,
 	    .relid = m->relid,
 	    .place = m->lsn,
-	    .old = m->has_old ? &m->old : NULL,
-	    .new = type != JRN_DL ? &m->new : NULL,
+	    .old = m->has_old ? &m->old : &m->new,
+	    .new = type != JRN_DL ? &m->new : &m->old,
 	    .informed = m->lsn < log->informed};
 	int rc;
 
@@ -243,15 +244,25 @@ take_truncate(struct log *log, struct jrn_error *err)
 	return rc;
 }
 
+/* The server describes a relation again after any change to it.  A rewrite, or
+ * a column dropped and added, leaves that description as it was. */
 static int
 take_relation(struct log *log, struct jrn_error *err)
 {
 	const struct pgoutput_message *m = &log->sender.message;
+	struct pg_changes *changes = &log->changes;
 
-	if (strcmp(m->schema, "jrn") != 0 || strcmp(m->name, "structure") != 0)
-		return pg_relation_describe(&log->changes.relations, m, err);
-	log->structure = m->relid;
-	return JRN_OK;
+	if (strcmp(m->schema, "jrn") == 0 &&
+	    strcmp(m->name, "structure") == 0) {
+		log->structure = m->relid;
+		return JRN_OK;
+	}
+	if (pg_mend_columns(&changes->capture, m->relid, err) < 0 ||
+	    pg_states_read_late(&changes->relations, &changes->capture, err) <
+		0 ||
+	    pg_sender_keep_alive(&log->sender, err) < 0)
+		return err->code;
+	return pg_relation_describe(&changes->relations, m, err);
 }
 
 static struct jrn_txn

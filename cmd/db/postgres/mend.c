@@ -2,6 +2,9 @@
  *
  * The source gives up on a lock after a moment, because writers queue behind
  * one that waits.  The pauses here let them through. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "cli/message.h"
 #include "cli/system.h"
 #include "db/postgres/source.h"
@@ -112,6 +115,25 @@ pg_mend_all(const struct pg_capture *capture, enum pg_mending how,
 	if (rc == JRN_OK)
 		rc = pg_mend_listed(capture, tables, how, err);
 	PQclear(tables);
+	return rc;
+}
+
+int
+pg_mend_columns(
+    const struct pg_capture *capture, uint32_t relid, struct jrn_error *err)
+{
+	char oid[PG_NUMBER_TEXT];
+	PGresult *table;
+	int rc;
+
+	(void)snprintf(oid, sizeof oid, "%" PRIu32, relid);
+	rc = pg_query(capture->pg,
+	    "SELECT root, root::regclass FROM jrn.tracked WHERE capture = $1 "
+	    "AND relid = $2 AND attributes <> jrn.attributes($2)",
+	    (const char *[]){capture->id, oid}, 2, &table, err);
+	if (rc == JRN_OK)
+		rc = pg_mend_listed(capture, table, PG_MEND_NEEDED, err);
+	PQclear(table);
 	return rc;
 }
 

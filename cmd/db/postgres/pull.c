@@ -230,18 +230,16 @@ take_line(void *context, char *line, size_t len, struct jrn_error *err)
 	if (op == 'T')
 		return take_truncate(pull, &change, err);
 	pull->emptied = 0;
-	change.old = op == 'U' || op == 'D' ? &pull->old : NULL;
-	change.new = op != 'D' ? &pull->new : NULL;
-	if ((change.old != NULL &&
+	change.type = op == 'U' ? JRN_UP : op == 'D' ? JRN_DL : JRN_PT;
+	change.old = change.type != JRN_PT ? &pull->old : &pull->new;
+	change.new = change.type != JRN_DL ? &pull->new : &pull->old;
+	if ((change.type != JRN_PT &&
 		split_image(line, &fields[F_OLD], &pull->old, err) < 0) ||
-	    (change.new !=
-		NULL &&split_image(line, &fields[F_NEW], &pull->new, err) < 0))
+	    (change.type != JRN_DL &&
+		split_image(line, &fields[F_NEW], &pull->new, err) < 0))
 		return err->code;
 	if (op == 'S')
 		return pg_changes_structure(&pull->changes, &pull->new, err);
-	change.type = change.old == NULL ? JRN_PT
-	    : change.new == NULL         ? JRN_DL
-					 : JRN_UP;
 	return pg_changes_row(&pull->changes, &change, err);
 }
 

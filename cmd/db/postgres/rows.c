@@ -49,6 +49,8 @@ static bool
 match_fields(const struct reading *r, uint32_t field_count, uint16_t *fields)
 {
 	const struct pgoutput_column *sent = r->relation->columns;
+	const bool is_ahead =
+	    r->state->late && r->change->place < r->state->place;
 	uint32_t field = 0;
 
 	for (uint32_t i = 0; i < r->state->attribute_count; i++) {
@@ -62,7 +64,7 @@ match_fields(const struct reading *r, uint32_t field_count, uint16_t *fields)
 		    (sent == NULL ||
 			is_sent_as(&sent[field], column, attribute)))
 			fields[at] = (uint16_t)field++;
-		else if (field == field_count && r->state->late)
+		else if (field == field_count && is_ahead)
 			fields[at] = ADDED_LATER;
 		else if (sent == NULL || !(column->flags & JRN_COL_UNLOGGED))
 			return false;
@@ -198,15 +200,12 @@ complete_key(const struct reading *r)
 	return JRN_OK;
 }
 
-/* With no old row, an update left the replica identity as it was. */
 static int
 read_images(
     const struct reading *r, struct jrn_entry *entry, struct jrn_error *err)
 {
 	const struct pg_row_change *change = r->change;
-	const struct pg_tuple *old =
-	    change->old != NULL ? change->old : change->new;
-	const struct pg_tuple *new = change->new != NULL ? change->new : old;
+	const struct pg_tuple *old = change->old, *new = change->new;
 	struct pg_changes *changes = r->changes;
 	int rc = old->count == new->count ? bind_fields(r, new->count, err)
 					  : JRN_END;
@@ -225,6 +224,13 @@ read_images(
 	return rc == JRN_OK && change->type == JRN_UP ? complete_key(r) : rc;
 }
 
+/* Whether rows changed unseen, at some unknown time before the state. */
+static bool
+is_blurred(const struct pg_state *state)
+{
+	return state != NULL && state->late && state->stale;
+}
+
 /* JRN_END if the row does not fit what is in force. */
 static int
 try_row(struct reading *r, struct jrn_error *err)
@@ -238,7 +244,7 @@ try_row(struct reading *r, struct jrn_error *err)
 	    jrn_catalog_find(sink_catalog(r->changes->sink), r->state->root);
 	if (r->table == NULL || r->state->event >= PG_REMOVED)
 		return JRN_OK;
-	if (r->state->next != NULL && r->state->next->blurred)
+	if (is_blurred(r->state->next))
 		return JRN_END;
 	if ((rc = read_images(r, &entry, err)) == JRN_EDATA)
 		return jrn_fail(
@@ -267,7 +273,7 @@ hasten(const struct reading *r, uint32_t relid, struct jrn_error *err)
 	if (pg_changes_define(r->changes, next, err) < 0)
 		return err->code;
 	next->definition = NULL;
-	if (!next->blurred)
+	if (!is_blurred(next))
 		pg_state_enter(relation, next);
 	return JRN_OK;
 }

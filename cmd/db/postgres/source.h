@@ -112,6 +112,9 @@ int pg_mend_listed(const struct pg_capture *capture, const PGresult *tables,
     enum pg_mending how, struct jrn_error *err);
 int pg_mend_all(const struct pg_capture *capture, enum pg_mending how,
     struct jrn_error *err);
+/* Mends a relation's table if its columns changed unannounced. */
+int pg_mend_columns(
+    const struct pg_capture *capture, uint32_t relid, struct jrn_error *err);
 /* Runs a statement that takes brief locks until it gets them. */
 int pg_query_patiently(
     const struct pg_capture *capture, const char *sql, struct jrn_error *err);

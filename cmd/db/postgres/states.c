@@ -20,7 +20,6 @@ enum {
 	F_STALE,
 	F_NEEDS_LOAD,
 	F_LATE,
-	F_BLURRED,
 	F_FIRST,
 	F_NAME,
 	F_OLD_NAME,
@@ -35,7 +34,7 @@ enum {
 #define READ_STATES                                                            \
 	"SELECT id, capture, place, relid, root, event, stale, needs_load, "   \
 	"late, "                                                               \
-	"blurred, first, name, old_name, bound_column, bound, layout, "        \
+	"first, name, old_name, bound_column, bound, layout, "                 \
 	"CASE WHEN late THEN definition END FROM jrn.structure WHERE capture " \
 	"= $1 "
 
@@ -90,7 +89,8 @@ find_or_add(struct pg_relations *relations, uint32_t relid)
 	relation->relid = relid;
 	memmove(relations->items + at + 1, relations->items + at,
 	    (relations->count++ - at) * size);
-	return relations->items[at] = relation;
+	relations->items[at] = relation;
+	return relation;
 }
 
 int
@@ -143,7 +143,7 @@ free_state(struct pg_state *state)
 }
 
 void
-pg_state_enter(struct pg_relation *relation, struct pg_state *state)
+pg_state_enter(struct pg_relation *relation, const struct pg_state *state)
 {
 	while (relation->states != state) {
 		struct pg_state *older = relation->states;
@@ -219,7 +219,6 @@ read_state(const struct jrn_value *fields)
 	    .stale = field_is(&fields[F_STALE], "t"),
 	    .needs_load = field_is(&fields[F_NEEDS_LOAD], "t"),
 	    .late = field_is(&fields[F_LATE], "t"),
-	    .blurred = field_is(&fields[F_BLURRED], "t"),
 	    .first = field_is(&fields[F_FIRST], "t"),
 	    .name = "",
 	    .bound_column = (uint32_t)pg_field_number(&fields[F_BOUND_COLUMN])};

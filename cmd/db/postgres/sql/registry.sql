@@ -49,7 +49,6 @@ CREATE TABLE jrn.structure (
 	stale boolean NOT NULL, -- rows changed with no row event
 	needs_load boolean NOT NULL,
 	late boolean NOT NULL, -- the change happened some time before its place
-	blurred boolean NOT NULL, -- rows of that time fit neither state for sure
 	first boolean NOT NULL, -- the table's oldest partition
 	name text NOT NULL,
 	old_name text, -- of a partition that was just renamed

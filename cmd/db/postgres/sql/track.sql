@@ -25,7 +25,6 @@ BEGIN
 		EXISTS (SELECT FROM pg_class c WHERE c.oid = s.relid);
 	s.needs_load := false;
 	s.late := false;
-	s.blurred := false;
 	s.old_name := NULL;
 	s.definition := NULL;
 	PERFORM jrn.announce(cap, s);
@@ -36,12 +35,7 @@ CREATE FUNCTION jrn.judge(was jrn.structure, INOUT s jrn.structure,
 	wiring_found text, late boolean) LANGUAGE plpgsql STABLE AS $$
 BEGIN
 	s.late := late;
-	-- If a new column called for another trigger function, the old one wrote its
-	-- values under the writers' settings.
-	s.blurred := late AND (NOT starts_with(s.layout, was.layout)
-		OR s.layout <> was.layout AND s.wiring <> wiring_found);
-	s.stale := s.blurred
-		OR EXISTS (SELECT FROM jrn.work w WHERE w.relid = s.relid)
+	s.stale := EXISTS (SELECT FROM jrn.work w WHERE w.relid = s.relid)
 		OR EXISTS (SELECT FROM jsonb_each(was.forms) f
 			WHERE s.forms -> f.key <> f.value)
 		-- Only partitions record what old rows hold in a new column.
@@ -51,7 +45,11 @@ BEGIN
 		OR was.wiring IS NULL AND s.wiring IS NOT NULL
 		OR late AND (wiring_found IS DISTINCT FROM was.wiring
 			OR s.bound IS DISTINCT FROM was.bound
-			OR s.filenode <> was.filenode AND s.attributes <> was.attributes);
+			OR s.filenode <> was.filenode AND s.attributes <> was.attributes
+			OR NOT starts_with(s.layout, was.layout)
+			-- A new column called for another trigger function, and the old
+			-- one wrote its values under the writers' settings.
+			OR s.layout <> was.layout AND s.wiring <> wiring_found);
 	IF s.relid <> s.root AND s.name <> was.name THEN
 		s.old_name := was.name;
 	END IF;
@@ -88,7 +86,6 @@ BEGIN
 		s.event := CASE WHEN arrival IS NULL THEN 'added' ELSE 'set' END;
 		s.stale := NOT s.needs_load AND pg_relation_size(rel) > 0;
 		s.late := false;
-		s.blurred := false;
 	END IF;
 	PERFORM jrn.announce(cap, s);
 END $$;
