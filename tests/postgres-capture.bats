@@ -319,7 +319,12 @@ script_serves_a_reader() {
 	capture --print-sql | sql "$SRC" >/dev/null
 	capture --check
 	capture --init
-	load_target
+	sql "$SRC" "CREATE ROLE loader LOGIN; GRANT SELECT ON items, tally TO loader;
+		GRANT USAGE ON SCHEMA jrn TO loader;
+		GRANT SELECT ON jrn.capture, jrn.tracked TO loader;
+		GRANT EXECUTE ON FUNCTION jrn.definition TO loader"
+	[[ $METHOD != log ]] || sql "$SRC" "ALTER ROLE loader REPLICATION"
+	URL=$(url_as loader "$SRC") load_target
 	sql "$SRC" "INSERT INTO tally VALUES (1); UPDATE tally SET n = 2;
 		ALTER TABLE items ALTER name TYPE text USING upper(name)"
 	assert_level

@@ -165,6 +165,15 @@ slot_has_passed() {
 	[[ $(footprint) == $'d|later\nd|tally' ]]
 }
 
+@test "a superuser does not set up a capture with another role's functions" {
+	by log
+	as_owner
+	sql "$URL" "CREATE TABLE items (n int)"
+	capture --init
+	run -2 jrn-capture -s "$SRC" -j second --init
+	[[ $output == *"the schema jrn belongs to app"* ]]
+}
+
 @test "a table that was taken out of the publication is put back and refreshed" {
 	begin
 	load_target

@@ -81,14 +81,6 @@ static const struct question questions[] = {
 	    "current_database(), current_user)",
 	    "WHERE NOT has_database_privilege(current_database(), 'CREATE') "
 	    "AND NOT " INSTALLED)},
-    {NULL, true,
-	ASK("format('the schema jrn belongs to %s, who could then run code as "
-	    "%I', nspowner::regrole, current_user)",
-	    "format('ALTER SCHEMA jrn OWNER TO %I;\nOr connect as its owner.', "
-	    "current_user)",
-	    ", pg_namespace WHERE nspname = 'jrn' AND NOT pg_has_role("
-	    "nspowner, quote_ident(current_user)::regrole::oid, 'MEMBER') "
-	    "AND NOT " INSTALLED)},
     {NULL, false,
 	ASK("'without event triggers, changes of structure are found late: "
 	    "most cost a fresh copy of the table, and a table that comes and "
@@ -127,6 +119,13 @@ static const struct question questions[] = {
 	    "AND xact_start < now() - interval '10 s' AND " NO_SLOT_YET
 	    " ORDER BY xact_start LIMIT 1")},
 };
+
+static const struct question foreign_schema = {NULL, true,
+    ASK("format('the schema jrn belongs to %s, who could then run code as %I', "
+	"nspowner::regrole, current_user)",
+	"'Connect as its owner, or remove it.'",
+	", pg_namespace WHERE nspname = 'jrn' AND NOT pg_has_role(nspowner, "
+	"quote_ident(current_user)::regrole::oid, 'MEMBER')")};
 
 static const struct question other_triggers = {PG_BY_TRIGGERS, true,
     "SELECT format('the triggers already feed the journal \"%s\"', folder), "
@@ -257,6 +256,8 @@ pg_needs(const struct pg_capture *capture, const struct capture_spec *spec,
 		if (ask(capture, &questions[i], findings, err) < 0)
 			return err->code;
 	if (pg_registration_read(capture, &registration, err) < 0 ||
+	    (!registration.found &&
+		ask(capture, &foreign_schema, findings, err) < 0) ||
 	    (registration.installed &&
 		ask(capture, &other_triggers, findings, err) < 0) ||
 	    check_tables(capture, spec->selection, findings, err) < 0)

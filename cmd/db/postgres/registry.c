@@ -14,7 +14,8 @@ is_installed(struct pg *pg, bool *installed, struct jrn_error *err)
 	    "SELECT has_schema_privilege(n.oid, 'USAGE') AND "
 	    "has_table_privilege(c.oid, 'SELECT'), c.relowner::regrole "
 	    "FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
-	    "WHERE n.nspname = 'jrn' AND c.relname = 'capture'",
+	    "WHERE n.nspname = 'jrn' AND c.relname = 'capture' "
+	    "AND c.relkind = 'r'",
 	    NULL, 0, &result, err);
 
 	*installed = rc == JRN_OK && PQntuples(result) > 0;
