@@ -100,7 +100,7 @@ int pg_states_read_late(struct pg_relations *relations,
     const struct pg_capture *capture, struct jrn_error *err);
 void pg_relations_release(struct pg_relations *relations);
 
-/* Entries: rows.c and structure.c */
+/* Entries: rows.c, structure.c and truncate.c */
 
 /* Starts zeroed but for `capture`. */
 struct pg_changes {
@@ -140,6 +140,9 @@ int pg_changes_stale(
 /* Journals the truncate of one partition, or with `whole` of its table. */
 int pg_changes_truncate(struct pg_changes *changes,
     const struct pg_state *state, bool whole, struct jrn_error *err);
+/* Journals all that a truncate message lists. */
+int pg_changes_truncated(struct pg_changes *changes,
+    const struct pgoutput_message *m, struct jrn_error *err);
 void pg_changes_release(struct pg_changes *changes);
 
 #endif

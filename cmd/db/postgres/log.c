@@ -182,68 +182,6 @@ take_row(struct log *log, enum jrn_entry_type type, struct jrn_error *err)
 	return pg_changes_row(&log->changes, &change, err);
 }
 
-/* NULL unless the relation is captured at the message's place. */
-static const struct pg_state *
-live_state(const struct log *log, const struct pg_relation *relation)
-{
-	const struct pg_state *state =
-	    pg_state_at(relation, log->sender.message.lsn);
-
-	return state != NULL && state->event < PG_REMOVED ? state : NULL;
-}
-
-static const struct pg_state *
-truncated_state(const struct log *log, uint32_t i)
-{
-	return live_state(log,
-	    pg_relation_find(&log->changes.relations,
-		pgoutput_truncated(&log->sender.message, i)));
-}
-
-/* The log lists partitions, never their table.  If it lists all of a table's,
- * the first stands for the table. */
-static int
-truncate_partition(struct log *log, uint32_t at, struct jrn_error *err)
-{
-	const struct pg_relations *relations = &log->changes.relations;
-	const struct pg_state *state = truncated_state(log, at), *other;
-	size_t listed = 0, members = 0;
-	bool is_first = true;
-
-	for (uint32_t i = 0; i < log->sender.message.count; i++)
-		if ((other = truncated_state(log, i)) != NULL &&
-		    other->root == state->root) {
-			listed++;
-			is_first &= i >= at;
-		}
-	for (size_t i = 0; i < relations->count; i++)
-		if ((other = live_state(log, relations->items[i])) != NULL)
-			members += other->root == state->root &&
-			    other->relid != other->root;
-	if (listed == members && !is_first)
-		return JRN_OK;
-	return pg_changes_truncate(
-	    &log->changes, state, listed == members, err);
-}
-
-static int
-take_truncate(struct log *log, struct jrn_error *err)
-{
-	int rc = JRN_OK;
-
-	for (uint32_t i = 0; rc == JRN_OK && i < log->sender.message.count;
-	     i++) {
-		const struct pg_state *state = truncated_state(log, i);
-
-		if (state != NULL && state->relid == state->root)
-			rc = pg_changes_truncate(
-			    &log->changes, state, true, err);
-		else if (state != NULL)
-			rc = truncate_partition(log, i, err);
-	}
-	return rc;
-}
-
 /* The server describes a relation again after any change to it.  A rewrite, or
  * a column dropped and added, leaves that description as it was. */
 static int
@@ -341,7 +279,7 @@ take_message(struct log *log, uint64_t limit, struct jrn_error *err)
 	case PGOUTPUT_DELETE:
 		return take_row(log, JRN_DL, err);
 	case PGOUTPUT_TRUNCATE:
-		return take_truncate(log, err);
+		return pg_changes_truncated(&log->changes, m, err);
 	case PGOUTPUT_OTHER:
 		break;
 	}
@@ -464,7 +402,7 @@ record_release(struct log *log, struct jrn_error *err)
 	(void)snprintf(time, sizeof time, "%" PRId64, log->released);
 	return pg_query(capture->pg,
 	    "UPDATE jrn.capture SET released = timestamptz 'epoch' + "
-	    "($2 || ' microseconds')::interval WHERE id = $1",
+	    "$2::bigint * interval '1 microsecond' WHERE id = $1",
 	    params, 2, NULL, err);
 }
 
