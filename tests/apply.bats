@@ -279,7 +279,7 @@ a_replay() {
 	sql "$SRC" 'UPDATE item SET id = 40 WHERE id = 4'
 	level
 	run -1 apply --from first
-	[[ $output == *replaying*"no key"*sale* ]]
+	[[ $output == *replaying*"no key"*sale*repair=yes* ]]
 	run -0 apply --from first -o repair=yes --format json
 	jq -e '.repairs > 0' <<<"${lines[-1]}"
 	assert_same_rows "$SRC" "$TGT"
@@ -407,4 +407,15 @@ a_second_applier() {
 		assert_sql "$TGT" "SELECT count(*), max(id) FROM big
 			WHERE v = 'row ' || id" '2000000|2000000'
 	done
+}
+
+@test "a replay includes the changes that came with a table's last load" {
+	open_shop sqlite-trigger sqlite
+	start_shop
+	three_transactions
+	apply
+	load_shop
+	sql "$TGT" 'DELETE FROM item WHERE id = 5'
+	apply --from first -o repair=yes
+	assert_same_rows "$SRC" "$TGT"
 }

@@ -154,3 +154,28 @@ reloads() {
 @test "--recover load reloads the task, or some of its tables" {
 	on_each_target reloads
 }
+
+@test "a load by hand fulfils a pending one, and a mistyped table is refused" {
+	open_shop sqlite-trigger sqlite
+	start_shop
+	run -2 jrn-checkpoint -t "$TGT" --recover load -T itm
+	checkpoint --recover load -T item
+	load_shop -T sale
+	run -2 apply
+	load_shop -T item
+	level
+}
+
+@test "a pipe's promise goes with the task's first run, and a copy keeps its own record" {
+	open_shop sqlite-trigger sqlite
+	capture --init
+	jrn-load -s "$SRC" -j shop | jrn-apply -t "$TGT" -n far
+	apply -n far
+	jrn-checkpoint -j shop --list --format json | jq -e 'map(.task) == ["far"]'
+	cp "${TGT#sqlite:}" copy.db
+	run -0 jrn-apply -j shop -t sqlite:copy.db -n far
+	[[ $output == *"also keeps"* ]]
+	jrn-checkpoint -j shop --list --format json | jq -e 'length == 2'
+	run -2 jrn-load -s "$SRC" -t "$SRC" -o clear_before_load=yes
+	[[ $output == *"both the source and the target"* ]]
+}

@@ -10,6 +10,7 @@
 
 #include "apply/apply.h"
 #include "apply/mapping.h"
+#include "apply/net.h"
 
 #define NO_SEQ UINT64_MAX
 
@@ -40,6 +41,7 @@ struct applier {
 	struct db *db;
 	struct task task;
 	struct lane *lanes;
+	struct net *net;
 
 	uint64_t end_seq; /* no transaction after this commit is applied */
 	uint64_t
@@ -50,6 +52,10 @@ struct applier {
 	uint64_t careful_from;
 	bool commit_each; /* the commit itself failed */
 	struct failure failure;
+	/* Where net changes failed: every table is applied in order up to this
+	 * sequence, and these tables until the applier is level. */
+	uint64_t in_order_to;
+	struct numbers in_order;
 
 	/* The group: what the open transaction holds. */
 	bool is_careful;
@@ -64,6 +70,7 @@ struct applier {
 	struct counters totals;
 	uint64_t transactions;
 	uint64_t first_seq; /* at which the run began */
+	bool has_started;   /* so this is a follower that connects anew */
 };
 
 /* start.c: takes pending recoveries and --from, and commits that. */
@@ -115,6 +122,15 @@ int failure_of_commit(struct applier *applier, struct jrn_error *err);
 int failure_of_journal(struct applier *applier, struct jrn_error *err);
 /* Records the failure in the task, and returns it. */
 int failure_report(struct applier *applier, struct jrn_error *err);
+
+/* batch.c: whether this change is folded with others. */
+bool batch_takes(const struct applier *applier, const struct task_table *table,
+    const struct jrn_entry *entry);
+/* If net changes may be to blame for a failure, arranges a pass without them.
+ */
+bool batch_retreats(struct applier *applier, uint64_t seq);
+/* How much longer a follower waits for more, before it commits a group. */
+int64_t batch_patience_ms(const struct applier *applier);
 
 /* summary.c */
 int summary_of_run(const struct applier *applier, struct jrn_error *err);

@@ -121,11 +121,16 @@ attempt(void *context, struct jrn_error *err)
 	if (db_connect(&applier->db, applier->model->target,
 		applier->dry_run ? DB_TARGET_CHECK : DB_TARGET, err) < 0)
 		return err->code;
-	rc = use_target(applier, err);
+	rc = net_attach(
+	    &applier->net, applier->db, applier->model->batch_memory, err);
+	if (rc == JRN_OK)
+		rc = use_target(applier, err);
 	/* Tables close cleanly only once the queue is gone. */
 	(void)applier->db->engine->write->rollback(applier->db, &later);
 	lanes_close(applier);
 	task_close(&applier->task);
+	net_detach(applier->net);
+	numbers_release(&applier->in_order);
 	db_close(applier->db);
 	return rc;
 }

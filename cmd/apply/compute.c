@@ -125,7 +125,7 @@ guess_column(struct nearest *best, const struct rule *rule,
 		struct nearest nearest = {.typed = word};
 
 		len = strcspn(complaint, gaps);
-		strncat(word, complaint, len < sizeof word ? len : 0);
+		memcpy(word, complaint, len < sizeof word ? len : 0);
 		if (!expression_names(rule->value, word) ||
 		    rule_column(source, word) >= 0)
 			continue;

@@ -35,6 +35,18 @@ entry_map(struct applier *applier, struct task_table *table,
 }
 
 static int
+queue_row(struct applier *applier, struct task_table *table,
+    const struct jrn_entry *entry, struct jrn_error *err)
+{
+	int rc;
+
+	net_gather(applier->net, batch_takes(applier, table, entry));
+	rc = change_queue(&table->lane->mapping, entry, err);
+	net_gather(applier->net, false);
+	return rc;
+}
+
+static int
 write_row(struct applier *applier, struct task_table *table,
     const struct jrn_entry *entry, struct jrn_error *err)
 {
@@ -60,11 +72,11 @@ write_row(struct applier *applier, struct task_table *table,
 		return rc;
 	}
 	if (entry->type != JRN_PT)
-		return change_queue(mapping, entry, err);
+		return queue_row(applier, table, entry, err);
 	applier->inserting = lane;
 	applier->insert_run = inserting == lane ? applier->insert_run + 1 : 0;
 	return applier->insert_run < INSERTS_BEFORE_BULK
-	    ? change_queue(mapping, entry, err)
+	    ? queue_row(applier, table, entry, err)
 	    : change_load(mapping, entry, err);
 }
 

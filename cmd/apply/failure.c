@@ -54,7 +54,13 @@ describe(struct applier *applier, const struct jrn_entry *entry,
 	    "cannot apply sequence %" PRIu64 " (%s, %s): %s", entry->seq,
 	    jrn_entry_name(entry->type == JRN_UP ? JRN_UB : entry->type),
 	    jrn_buf_text(&what), cause->message);
-	jrn_hint(&failure->error, "%s", cause->hint);
+	if (cause->hint[0] == '\0' &&
+	    (entry->row != NULL || entry->before != NULL))
+		jrn_hint(&failure->error,
+		    "Where rows are missing or there already, as in a replay, "
+		    "-o repair=yes mends them.");
+	else
+		jrn_hint(&failure->error, "%s", cause->hint);
 	jrn_buf_release(&what);
 }
 
@@ -67,6 +73,8 @@ failure_of_entry(struct applier *applier, const struct jrn_entry *entry,
 
 	if (cause.code != JRN_EDATA)
 		return cause.code;
+	if (batch_retreats(applier, entry->seq))
+		return JRN_OK;
 	if (!applier->is_careful && !applier->dry_run) {
 		if (applier->db->failed_tag == 0 && entry->row == NULL &&
 		    entry->before == NULL)
@@ -90,6 +98,8 @@ failure_of_commit(struct applier *applier, struct jrn_error *err)
 	const struct jrn_error cause = *err;
 	bool changed = false;
 
+	if (cause.code == JRN_EDATA && batch_retreats(applier, seq))
+		return JRN_OK;
 	if (cause.code == JRN_EDATA && !applier->commit_each) {
 		applier->commit_each =
 		    applier->is_careful || applier->careful_from == 0;

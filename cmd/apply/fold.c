@@ -1,9 +1,10 @@
 /* Folding writes by key.
  *
- * Keys are compared by their bytes.  Where a collation makes one key of two, the
- * source has deleted the one before it inserted the other, and deletes are sent
- * first.  Nothing is folded that would hide a failure: a row that came and went
- * is still looked for, and no value under a unique index is ever dropped. */
+ * Keys are compared by their bytes.  Where a collation makes one key of two,
+ * the source has deleted the one before it inserted the other, and deletes are
+ * sent first.  Nothing is folded that would hide a failure: a row that came and
+ * went is still looked for, and no value under a unique index is ever dropped.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,7 +37,8 @@ static bool
 is_computed(const struct jrn_table *shape, struct jrn_columns columns)
 {
 	for (uint32_t i = 0; i < columns.count; i++)
-		if ((shape->columns[columns.at[i]].flags & JRN_COL_GENERATED) != 0)
+		if ((shape->columns[columns.at[i]].flags & JRN_COL_GENERATED) !=
+		    0)
 			return true;
 	return false;
 }
@@ -54,7 +56,8 @@ read_indexes(struct fold *fold, struct jrn_columns key)
 		const bool is_opaque = (index->flags & JRN_INDEX_NATIVE) != 0 ||
 		    is_computed(shape, index->columns);
 
-		if ((index->flags & (JRN_INDEX_UNIQUE | JRN_INDEX_PRIMARY)) == 0)
+		if ((index->flags & (JRN_INDEX_UNIQUE | JRN_INDEX_PRIMARY)) ==
+		    0)
 			continue;
 		if (is_key_index(index, key)) {
 			key_is_unique = true;
@@ -69,20 +72,16 @@ read_indexes(struct fold *fold, struct jrn_columns key)
 }
 
 int
-fold_open(struct fold *fold, struct target_table *table, struct jrn_columns key,
-    struct jrn_error *err)
+fold_open(struct fold *fold, struct target_table *table, struct jrn_error *err)
 {
-	uint32_t *at = jrn_arena_array(&fold->setup, key.count, sizeof *at);
 
 	fold->table = table;
-	fold->is_unique = jrn_arena_array(&fold->setup, table->shape->column_count,
-	    sizeof *fold->is_unique);
-	if (at == NULL || fold->is_unique == NULL)
+	fold->is_unique = jrn_arena_array(
+	    &fold->setup, table->shape->column_count, sizeof *fold->is_unique);
+	if (fold->is_unique == NULL)
 		return jrn_fail_memory(err);
-	for (uint32_t i = 0; i < key.count; i++)
-		at[i] = key.at[i];
-	if (read_indexes(fold, key))
-		fold->key = (struct jrn_columns){at, key.count};
+	if (read_indexes(fold, table->shape->key))
+		fold->key = table->shape->key;
 	return JRN_OK;
 }
 
@@ -159,17 +158,19 @@ grow(struct fold *fold)
 		return false;
 	free(fold->slots);
 	fold->slots = slots;
-	fold->bytes +=
-	    (cap - fold->cap) * (sizeof(struct folded_row *) + 2 * sizeof *slots);
+	fold->bytes += (cap - fold->cap) *
+	    (sizeof(struct folded_row *) + 2 * sizeof *slots);
 	fold->cap = cap;
 	for (size_t i = 0; fold->key.count > 0 && i < fold->count; i++)
-		*find_slot(fold, rows[i]->hash, rows[i]->values) = (uint32_t)i + 1;
+		*find_slot(fold, rows[i]->hash, rows[i]->values) =
+		    (uint32_t)i + 1;
 	return true;
 }
 
 /* A text takes the place of one that is no shorter. */
 static bool
-store_value(struct fold *fold, struct jrn_value *kept, const struct jrn_value *value)
+store_value(
+    struct fold *fold, struct jrn_value *kept, const struct jrn_value *value)
 {
 	char *room;
 
@@ -219,8 +220,10 @@ add_row(struct fold *fold, const struct row_write *write, uint32_t hash,
 	row->fate = fates[write->op];
 	for (uint32_t i = 0; i < columns; i++)
 		row->values[i] = (struct jrn_value){.kind = JRN_ABSENT};
-	if ((write->op != WRITE_INSERT && store(fold, row, write->match, err) < 0) ||
-	    (write->op != WRITE_DELETE && store(fold, row, write->set, err) < 0))
+	if ((write->op != WRITE_INSERT &&
+		store(fold, row, write->match, err) < 0) ||
+	    (write->op != WRITE_DELETE &&
+		store(fold, row, write->set, err) < 0))
 		return err->code;
 	if (fold->count == 0)
 		fold->first_tag = write->tag;
@@ -238,18 +241,19 @@ drops_unique_value(const struct fold *fold, const struct folded_row *row,
 	for (uint32_t i = 0; i < fold->table->shape->column_count; i++)
 		if (fold->is_unique[i] && value_is_given(&row->values[i]) &&
 		    (write->op == WRITE_DELETE ||
-		        (value_is_given(&write->set[i]) &&
-		            !jrn_value_equal(&write->set[i], &row->values[i]))))
+			(value_is_given(&write->set[i]) &&
+			    !jrn_value_equal(&write->set[i], &row->values[i]))))
 			return true;
 	return false;
 }
 
 /* A write that is bound to fail is left to do so by itself. */
 static int
-join_row(struct fold *fold, struct folded_row *row, const struct row_write *write,
-    struct jrn_error *err)
+join_row(struct fold *fold, struct folded_row *row,
+    const struct row_write *write, struct jrn_error *err)
 {
-	const bool is_there = row->fate != FATE_DELETE && row->fate != FATE_NEVER;
+	const bool is_there =
+	    row->fate != FATE_DELETE && row->fate != FATE_NEVER;
 
 	if (is_there == (write->op == WRITE_INSERT) ||
 	    drops_unique_value(fold, row, write))
@@ -262,7 +266,8 @@ join_row(struct fold *fold, struct folded_row *row, const struct row_write *writ
 		return JRN_OK;
 	}
 	if (write->op == WRITE_INSERT)
-		row->fate = row->fate == FATE_NEVER ? FATE_INSERT : FATE_REPLACE;
+		row->fate =
+		    row->fate == FATE_NEVER ? FATE_INSERT : FATE_REPLACE;
 	return store(fold, row, write->set, err);
 }
 
@@ -275,21 +280,35 @@ has_large_value(const struct fold *fold, const struct jrn_value *image)
 	return false;
 }
 
+/* A match that lacks part of the key is found out by hash_key(). */
+static bool
+matches_by_key(const struct fold *fold, const struct row_write *write)
+{
+	uint32_t given = 0;
+
+	for (uint32_t i = 0; i < fold->table->shape->column_count; i++)
+		given += value_is_given(&write->match[i]);
+	return given > 0 && given == fold->key.count && !write->by_image &&
+	    !write->any_count;
+}
+
 static bool
 can_fold(const struct fold *fold, const struct row_write *write)
 {
-	if (write->op != WRITE_DELETE && has_large_value(fold, write->set))
+	if (write->op != WRITE_DELETE &&
+	    (write->formulas != NULL || has_large_value(fold, write->set)))
 		return false;
 	if (write->op == WRITE_INSERT)
 		return true;
-	return fold->key.count > 0 && !write->by_image && !write->any_count &&
+	return matches_by_key(fold, write) &&
 	    (write->op == WRITE_DELETE ||
-	        (write->op == WRITE_UPDATE &&
-	            keeps_key(fold, write->set, write->match)));
+		(write->op == WRITE_UPDATE &&
+		    keeps_key(fold, write->set, write->match)));
 }
 
 int
-fold_add(struct fold *fold, const struct row_write *write, struct jrn_error *err)
+fold_add(
+    struct fold *fold, const struct row_write *write, struct jrn_error *err)
 {
 	const struct jrn_value *image =
 	    write->op == WRITE_INSERT ? write->set : write->match;

@@ -87,12 +87,17 @@ warn_of_replay(const struct move *move, uint64_t applied)
 			jrn_buf_printf(&keyless, "%s%s",
 			    keyless.len > 0 ? ", "
 					    : "; with no key, rows can be "
-					      "doubled in ",
+			                      "doubled or lost in ",
 			    jrn_buf_text(&table->label));
 	}
 	message_warn("replaying sequences %" PRIu64 " to %" PRIu64
-		     ", which the target has had, under repair%s",
-	    move->place.seq, applied, jrn_buf_text(&keyless));
+		     ", which the target has had%s%s",
+	    move->place.seq, applied,
+	    move->applier->model->defaults.repair == REPAIR_NO
+		? "; without -o repair=yes it stops at the first that does not "
+	          "fit"
+		: ", under repair",
+	    jrn_buf_text(&keyless));
 	jrn_buf_release(&keyless);
 }
 
@@ -125,8 +130,9 @@ warn_of_move(const struct move *move)
 		warn_of_replay(move, newest);
 	if (oldest < place->checkpoint.seq)
 		message_warn("passing over sequences %" PRIu64 " to %" PRIu64
-			     ", which the target has not had",
-		    oldest + 1, place->seq - 1);
+			     ", which the target has not had; --from %" PRIu64
+			     " goes back for them",
+		    oldest + 1, place->seq - 1, oldest + 1);
 }
 
 /* The person says that the target has this table as it was at the point. */
@@ -206,6 +212,10 @@ move_tables(struct move *move)
 		table->apart = table->dirty = true;
 		if (!is_moved(move, table))
 			continue;
+		/* A replay is of every change, even one that came with the
+		 * load. */
+		if (move->place.seq <= table->mark.checkpoint.seq)
+			kept_cut_clear(&table->loaded);
 		table->mark = move->mark;
 		table->state = TABLE_RUNNING;
 		table->error_seq = 0;

@@ -1,6 +1,6 @@
-/* The connection is given a copy of its engine whose write_ops are these.  Tables
- * are sent in any order, since the target's foreign keys are off; where they
- * cannot be, a failure brings a replay in order. */
+/* The connection is given a copy of its engine whose write_ops are these.
+ * Tables are sent in any order, since the target's foreign keys are off; where
+ * they cannot be, a failure brings a replay in order. */
 #include <stdlib.h>
 
 #include "apply/fold.h"
@@ -15,6 +15,7 @@ struct net {
 	struct net_table *tables;
 	size_t memory;
 	size_t bytes;
+	bool gathers;
 	bool was_used;
 	bool was_full;
 	bool lost_writes; /* so the transaction must not commit */
@@ -48,22 +49,21 @@ send_all(const struct db *db, struct jrn_error *err)
 {
 	struct net *net = net_of(db);
 
-	for (struct net_table *kept = net->tables; kept != NULL && net->bytes > 0;
-	     kept = kept->next)
+	for (struct net_table *kept = net->tables;
+	     kept != NULL && net->bytes > 0; kept = kept->next)
 		if (send_table(net, kept, err) < 0)
 			return NULL;
 	return net->real;
 }
 
 static int
-keep_table(struct net *net, struct target_table *table, struct jrn_columns key,
-    struct jrn_error *err)
+keep_table(struct net *net, struct target_table *table, struct jrn_error *err)
 {
 	struct net_table *kept = calloc(1, sizeof *kept);
 
 	if (kept == NULL)
 		return jrn_fail_memory(err);
-	if (fold_open(&kept->fold, table, key, err) < 0) {
+	if (fold_open(&kept->fold, table, err) < 0) {
 		fold_close(&kept->fold);
 		free(kept);
 		return err->code;
@@ -73,10 +73,11 @@ keep_table(struct net *net, struct target_table *table, struct jrn_columns key,
 	return JRN_OK;
 }
 
-/* Returns JRN_END, with the table's earlier writes sent, if it cannot be kept. */
+/* Returns JRN_END, with the table's earlier writes sent, if it cannot be kept.
+ */
 static int
-keep_write(struct net *net, struct net_table *kept, const struct row_write *write,
-    struct jrn_error *err)
+keep_write(struct net *net, struct net_table *kept,
+    const struct row_write *write, struct jrn_error *err)
 {
 	const size_t before = kept->fold.bytes;
 	const int rc = fold_add(&kept->fold, write, err);
@@ -98,9 +99,9 @@ net_write(struct target_table *table, const struct row_write *write,
 	struct net *net = net_of(table->db);
 	int rc;
 
-	if (write->fold == NULL)
+	if (!net->gathers)
 		rc = send_table(net, table->net, err) < 0 ? err->code : JRN_END;
-	else if (table->net == NULL && keep_table(net, table, *write->fold, err) < 0)
+	else if (table->net == NULL && keep_table(net, table, err) < 0)
 		rc = err->code;
 	else
 		rc = keep_write(net, table->net, write, err);
@@ -118,20 +119,21 @@ net_load(struct target_table *table, const struct jrn_value *row, uint64_t tag,
 	return net->real->load(table, row, tag, err);
 }
 
-/* A table that is closed within a transaction has been flushed first. */
+/* Closing cannot fail, so the commit does instead. */
 static void
 net_close(struct target_table *table)
 {
 	struct net *net = net_of(table->db);
 	struct net_table **link = &net->tables, *kept = table->net;
 
+	struct jrn_error ignored;
+
 	if (kept != NULL) {
+		net->lost_writes |= send_table(net, kept, &ignored) < 0;
 		while (*link != kept)
 			link = &(*link)->next;
 		*link = kept->next;
-		if (kept->fold.count > 0)
-			net->lost_writes = true;
-		net->bytes -= kept->fold.bytes;
+
 		fold_close(&kept->fold);
 		free(kept);
 	}
@@ -153,8 +155,8 @@ net_commit(struct db *db, struct jrn_error *err)
 	struct net *net = net_of(db);
 
 	if (net->lost_writes)
-		return jrn_fail(err, JRN_EDATA,
-		    "a table was closed before its net changes were sent");
+		return jrn_fail(
+		    err, JRN_EDATA, "the net changes of a table failed");
 	if (send_all(db, err) == NULL || net->real->commit(db, err) < 0)
 		return err->code;
 	net->was_used = net->was_full = false;
@@ -166,14 +168,16 @@ net_rollback(struct db *db, struct jrn_error *err)
 {
 	struct net *net = net_of(db);
 
-	for (struct net_table *kept = net->tables; kept != NULL; kept = kept->next)
+	for (struct net_table *kept = net->tables; kept != NULL;
+	     kept = kept->next)
 		fold_empty(&kept->fold);
 	net->bytes = 0;
 	net->was_used = net->was_full = net->lost_writes = false;
 	return net->real->rollback(db, err);
 }
 
-/* The count asked for is that of the caller's last write, and no net change's. */
+/* The count asked for is that of the caller's last write, and no net change's.
+ */
 static int
 net_flush(struct db *db, uint64_t *rows, struct jrn_error *err)
 {
@@ -197,7 +201,7 @@ net_query(struct db *db, const struct statement *statement, db_row_fn *take,
 	const struct write_ops *real = send_all(db, err);
 
 	return real != NULL ? real->query(db, statement, take, context, err)
-	                    : err->code;
+			    : err->code;
 }
 
 static int
@@ -216,9 +220,36 @@ net_clear(struct target_table *table, struct jrn_error *err)
 	return real != NULL ? real->clear(table, err) : err->code;
 }
 
+static int
+net_alter(
+    struct db *db, const struct alteration *alteration, struct jrn_error *err)
+{
+	const struct write_ops *real = send_all(db, err);
+
+	return real != NULL ? real->alter(db, alteration, err) : err->code;
+}
+
+static int
+net_rename(struct db *db, const struct jrn_table *from,
+    const struct jrn_table *to, struct jrn_error *err)
+{
+	const struct write_ops *real = send_all(db, err);
+
+	return real != NULL ? real->rename(db, from, to, err) : err->code;
+}
+
+static int
+net_add_indexes(
+    struct db *db, const struct jrn_table *table, struct jrn_error *err)
+{
+	const struct write_ops *real = send_all(db, err);
+
+	return real != NULL ? real->add_indexes(db, table, err) : err->code;
+}
+
 int
-net_attach(struct net **attached, struct db *db, size_t memory,
-    struct jrn_error *err)
+net_attach(
+    struct net **attached, struct db *db, size_t memory, struct jrn_error *err)
 {
 	struct net *net = calloc(1, sizeof *net);
 
@@ -235,6 +266,9 @@ net_attach(struct net **attached, struct db *db, size_t memory,
 	net->ops.flush = net_flush;
 	net->ops.run = net_run;
 	net->ops.query = net_query;
+	net->ops.alter = net_alter;
+	net->ops.rename = net_rename;
+	net->ops.add_indexes = net_add_indexes;
 	net->ops.close = net_close;
 	net->ops.is_empty = net_is_empty;
 	net->ops.clear = net_clear;
@@ -254,6 +288,12 @@ net_detach(struct net *net)
 	free(net);
 }
 
+void
+net_gather(struct net *net, bool gathers)
+{
+	net->gathers = gathers;
+}
+
 bool
 net_was_used(const struct net *net)
 {
@@ -271,7 +311,8 @@ net_culprit(const struct net *net)
 {
 	for (const struct net_table *kept = net->tables; kept != NULL;
 	     kept = kept->next)
-		if (kept->sent_tag == net->db->failed_tag && kept->sent_tag != 0)
+		if (kept->sent_tag == net->db->failed_tag &&
+		    kept->sent_tag != 0)
 			return kept->fold.table;
 	return NULL;
 }

@@ -1,4 +1,5 @@
 /* One pass: entries into groups, and groups into commits. */
+#include <limits.h>
 #include <string.h>
 
 #include "apply/applier.h"
@@ -115,9 +116,14 @@ reach_end(struct applier *applier, const struct jrn_entry *entry,
 static bool
 group_is_full(const struct applier *applier)
 {
-	return applier->commit_each ||
-	    applier->group_changes >= GROUP_CHANGES ||
-	    clock_steady_ms() - applier->group_began_ms >= GROUP_MS;
+	const int64_t age = clock_steady_ms() - applier->group_began_ms;
+
+	if (applier->commit_each)
+		return true;
+	if (net_was_used(applier->net))
+		return net_was_full(applier->net) ||
+		    age >= applier->model->batch_ms;
+	return applier->group_changes >= GROUP_CHANGES || age >= GROUP_MS;
 }
 
 static int
@@ -211,10 +217,17 @@ wait_for_more(struct applier *applier, struct jrn_error *err)
 static int
 rest(struct applier *applier, struct jrn_error *err)
 {
-	const int rc = commit_group(applier, err);
+	const int64_t patience = batch_patience_ms(applier);
+	int rc;
 
-	if (rc != JRN_OK)
+	if (patience > 0 && !run_is_over(applier) &&
+	    (rc = jrn_reader_wait(applier->reader,
+		 patience < INT_MAX ? (int)patience : INT_MAX, err)) != JRN_END)
 		return rc;
+	if ((rc = commit_group(applier, err)) != JRN_OK)
+		return rc;
+	if (!applier->failure.found)
+		numbers_release(&applier->in_order);
 	return run_is_over(applier) ? RUN_OVER : wait_for_more(applier, err);
 }
 

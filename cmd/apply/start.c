@@ -188,17 +188,35 @@ check_selection(struct applier *applier, struct jrn_error *err)
 }
 
 static int
+name_task(void *context, struct task_state *state, struct jrn_error *err)
+{
+	struct jrn_buf *names = context;
+
+	jrn_buf_printf(names, "%s\"%s\"",
+	    names->len > 0 ? ", " : "\nThe target's tasks, for -n: ",
+	    jrn_buf_text(&state->name));
+	return jrn_buf_check(names, err);
+}
+
+static int
 refuse_new_task(const struct applier *applier, struct jrn_error *err)
 {
+	struct jrn_buf others = {0};
+
+	if (applier->task.state.instance == 0)
+		(void)task_list(applier->db, name_task, &others, err);
 	jrn_fail(err, JRN_EUSAGE, "task \"%s\" has no checkpoint in %s%s",
 	    applier->model->name, applier->db->label,
 	    applier->task.state.instance != 0
 		? ": it was loaded with no journal named"
 		: "");
-	return jrn_hint(err,
+	jrn_hint(err,
 	    "Load the target first, with jrn-load -s SOURCE -j JOURNAL -t "
-	    "TARGET."
-	    "\nIf it has the rows already, say where to start with --from.");
+	    "TARGET.\n"
+	    "If it has the rows already, say where to start with --from.%s",
+	    jrn_buf_text(&others));
+	jrn_buf_release(&others);
+	return err->code;
 }
 
 int
@@ -210,12 +228,13 @@ start_run(struct applier *applier, struct jrn_error *err)
 	    applier->dry_run && task->state.recoveries.count > 0;
 
 	if (check_selection(applier, err) < 0 ||
-	    take_recoveries(applier, err) < 0 ||
+	    (!applier->has_started && take_recoveries(applier, err) < 0) ||
 	    (!accepts && accept_task(task, err) < 0) ||
 	    (applier->options->from != NULL && take_from(applier, err) < 0))
 		return err->code;
 	if (task->state.mark.checkpoint.journal_id == 0)
 		return refuse_new_task(applier, err);
+	applier->has_started = !applier->dry_run;
 	return applier->dry_run ? JRN_OK : task_register(task, err);
 }
 

@@ -224,6 +224,23 @@ check_selection(const struct capture *capture, struct jrn_error *err)
 	return rc;
 }
 
+static void
+warn_of_unselected(const struct capture *capture)
+{
+	const struct jrn_catalog *tables = sink_catalog(&capture->sink);
+
+	for (size_t i = 0; !capture->refresh_asked && i < tables->count; i++) {
+		if (selection_has(
+			&capture->options->model.selection, tables->tables[i]))
+			continue;
+		message_warn(
+		    "table %s is captured all the same: -T and -X count only "
+		    "with --init and --refresh",
+		    tables->tables[i]->name);
+		return;
+	}
+}
+
 static int
 use_source(struct capture *capture, struct jrn_error *err)
 {
@@ -235,6 +252,7 @@ use_source(struct capture *capture, struct jrn_error *err)
 	    (rc = source->ops->open(source->db, journal_end(capture),
 		 capture->options->follow, &capture->feed, err)) < 0)
 		return rc;
+	warn_of_unselected(capture);
 	rc = pump(capture, err);
 	source->ops->close(capture->feed);
 	return rc;

@@ -15,6 +15,8 @@ unit_seconds(const char *unit)
 	static const char letters[] = "smhdw";
 	static const double seconds[] = {1, 60, 3600, 86400, 604800};
 
+	if (strcmp(unit, "ms") == 0)
+		return 0.001;
 	for (size_t i = 0; letters[i] != '\0'; i++)
 		if (unit[0] == letters[i] && unit[1] == '\0')
 			return seconds[i];
@@ -41,6 +43,6 @@ duration_parse(const char *flag, const char *text, bool bare_seconds,
 	jrn_fail(err, JRN_EUSAGE, "%s cannot be \"%s\"", flag,
 	    password_hide(&shown, text));
 	return jrn_hint(err,
-	    "It takes %sa number with s, m, h, d or w, such as 90s or 7d.",
+	    "It takes %sa number with ms, s, m, h, d or w, such as 90s or 7d.",
 	    bare_seconds ? "seconds, or " : "");
 }

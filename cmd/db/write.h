@@ -57,14 +57,10 @@ struct row_write {
 	 * one is JRN_EDATA.  A row that is set to what it held still counts. */
 	bool any_count;
 	uint64_t tag;
-	/* Insert, update: NULL, or more columns to set; always the same ones.
-	 */
+	/* Insert, update: NULL, or more columns to set; always the same. */
 	const struct formulas *formulas;
 	/* Range: NULL, or for each column whether it must equal its bounds. */
 	const bool *exact;
-	/* The key by which apply/net.h may fold it with others; NULL keeps it
-	 * in its place.  Drivers ignore it. */
-	const struct jrn_columns *fold;
 };
 
 /* Updates or deletes of many rows, each with another key.  Every row has a

@@ -1,6 +1,7 @@
 /* Joining the two halves of a load, directly or through a pipe. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "apply/accept.h"
@@ -47,6 +48,18 @@ default_jobs(void)
 	return half < MOST_BY_DEFAULT ? (size_t)half : MOST_BY_DEFAULT;
 }
 
+static int
+refuse_own_source(
+    const struct task *task, const struct sender *sender, struct jrn_error *err)
+{
+	if (strcmp(task->db->label, sender->db->label) != 0 ||
+	    strcmp(task->db->default_schema, sender->db->default_schema) != 0)
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE, "%s is both the source and the target",
+	    task->db->label);
+	return jrn_hint(err, "Check -s and -t.");
+}
+
 /* What to load straight from the source. */
 struct order {
 	const char *selections;
@@ -67,6 +80,8 @@ load_directly(struct task *task, const struct order *order,
 	int rc = sender_open(&sender, task->model, order->selections, err);
 
 	sender.jobs = order->jobs;
+	if (rc == JRN_OK)
+		rc = refuse_own_source(task, &sender, err);
 	if (rc == JRN_OK)
 		rc = accept_sections(task, err);
 	if (rc == JRN_OK)

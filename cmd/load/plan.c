@@ -176,7 +176,7 @@ plan_load(struct receiver *receiver, struct task *task,
 	receiver->load_id = interrupted_load(&task->state, header, tables);
 	is_new = receiver->load_id == 0;
 	if (is_new)
-		rc = random_id(&receiver->load_id, err);
+		receiver->load_id = (uint64_t)clock_now();
 	else if (header->start.journal_id == 0)
 		message_warn("going on with an interrupted copy: with no "
 			     "journal, it is exact only if the source has not "

@@ -167,11 +167,37 @@ end_chunk(struct receiver *receiver, const struct jrn_entry *entry,
 	return task_begin(receiver->task, err);
 }
 
-static void
-fulfil_recovery(struct recoveries *list, uint64_t id)
+static bool
+fulfils(const struct receiver *receiver, const struct recovery *recovery)
 {
+	const struct task_state *state = &receiver->task->state;
+
+	if (recovery->id == receiver->recovery_id)
+		return true;
+	if (strcmp(jrn_buf_text(&recovery->action), "load") != 0 ||
+	    recovery->id > receiver->load_id)
+		return false;
+	for (size_t i = 0; i < state->table_count; i++) {
+		const struct jrn_table names =
+		    task_table_names(state->tables[i]);
+
+		if (state->tables[i]->load_id != receiver->load_id &&
+		    (recovery->selection.len == 0 ||
+			selections_have(recovery->selection.data, &names)))
+			return false;
+	}
+	return true;
+}
+
+/* A load that someone ran by hand does as well as the one that was asked for.
+ */
+static void
+fulfil_recoveries(const struct receiver *receiver)
+{
+	struct recoveries *list = &receiver->task->state.recoveries;
+
 	for (size_t i = list->count; i-- > 0;)
-		if (list->items[i].id == id)
+		if (fulfils(receiver, &list->items[i]))
 			recoveries_remove(list, i);
 }
 
@@ -196,7 +222,7 @@ end_table(struct receiver *receiver, struct jrn_error *err)
 	table->error_seq = 0;
 	jrn_buf_reset(&table->error);
 	if (--receiver->tables_left == 0)
-		fulfil_recovery(&task->state.recoveries, receiver->recovery_id);
+		fulfil_recoveries(receiver);
 	if (task_commit(task, err) < 0)
 		return err->code;
 	message_detail("loaded %s: %" PRIu64 " rows",
@@ -221,9 +247,13 @@ explain(const struct jrn_entry *entry, bool is_own, struct jrn_error *err)
 	jrn_fail(err, cause.code, "cannot load %s: %s", jrn_buf_text(&where),
 	    cause.message);
 	jrn_buf_release(&where);
-	return jrn_hint(err, "%s\nThen run the same command again: it goes on.",
-	    cause.hint[0] != '\0' ? cause.hint
-				  : "Mend the row or the target's table.");
+	return jrn_hint(err,
+	    "%s\nA table that the load makes has the source's types: to give "
+	    "it others, "
+	    "make it first.  Then run the same command again.",
+	    cause.hint[0] != '\0'
+		? cause.hint
+		: "Mend the row in the source, or the target's table.");
 }
 
 int

@@ -37,7 +37,7 @@ tie_to_journal(struct sender *sender, struct jrn_error *err)
 	if (source_ops_for(sender->db, &sender->header, &ops, err) < 0)
 		return err->code;
 	if (folder != NULL &&
-	    local_promise(folder, sender->model, &place.checkpoint, err) < 0)
+	    local_promise(folder, sender->model, &place.checkpoint, 0, err) < 0)
 		message_warn("the journal does not learn of this load: %s",
 		    err->message);
 	return JRN_OK;

@@ -25,6 +25,10 @@ const struct key model_keys[] = {
 	.words = "auto|yes|no"},
     {"clear_sql", parse_text, POLICY(clear_sql), .is_sql = true,
 	.may_be_empty = true},
+    {"mode", parse_word, POLICY(mode), .words = "auto|transactional|batch"},
+    {"batch_memory", parse_size, MODEL(batch_memory), .least = 1,
+	.most = UINT64_C(1) << 31},
+    {"batch_time", parse_duration, MODEL(batch_ms)},
     {"target_state", parse_word, MODEL(target_state), .words = "no|yes"},
     {"server_name", parse_name, MODEL(server_name)},
     {"release", parse_word, MODEL(release), .words = "captured|applied",
@@ -48,10 +52,9 @@ _Static_assert(sizeof model_keys / sizeof *model_keys <= KEYS_MAX,
     "a section has room for every key");
 
 /* Refused by name: ignoring one would copy rows other than those asked for. */
-static const char *const reserved[] = {"mode", "batch_memory", "batch_time",
-    "trace_file", "continue_on_error", "ddl", "truncate", "member_add",
-    "member_remove", "reorganize", "drop_table", "origin", "refresh",
-    "capture_columns"};
+static const char *const reserved[] = {"trace_file", "continue_on_error", "ddl",
+    "truncate", "member_add", "member_remove", "reorganize", "drop_table",
+    "origin", "refresh", "capture_columns"};
 
 static bool
 is_reserved(const char *name)

@@ -61,5 +61,7 @@ int parse_denial(const struct setting *setting, struct jrn_error *err);
 /* An integer of any width. */
 int parse_count(const struct setting *setting, struct jrn_error *err);
 int parse_size(const struct setting *setting, struct jrn_error *err);
+/* In milliseconds. */
+int parse_duration(const struct setting *setting, struct jrn_error *err);
 
 #endif

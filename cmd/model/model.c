@@ -11,6 +11,8 @@ model_init(struct model *model)
 	    .name = "default",
 	    .server_name = "default",
 	    .target_state = true,
+	    .batch_memory = 16 << 20,
+	    .batch_ms = 1000,
 	    .writer = {.receiver_size = 64 << 20,
 		.compress = 1,
 		.blob_part = 1 << 20},

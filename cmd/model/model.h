@@ -7,6 +7,7 @@
 #include "model/selection.h"
 
 enum repair { REPAIR_NO, REPAIR_YES, REPAIR_SKIP };
+enum mode { MODE_AUTO, MODE_TRANSACTIONAL, MODE_BATCH };
 enum clear { CLEAR_AUTO, CLEAR_YES, CLEAR_NO };
 /* RELEASE_UNSET leaves it to what the journal was last told. */
 enum release { RELEASE_UNSET, RELEASE_CAPTURED, RELEASE_APPLIED };
@@ -17,6 +18,7 @@ enum members { MEMBERS_ALL, MEMBERS_FIRST };
 
 /* The keys that can differ from table to table. */
 struct policy {
+	enum mode mode;
 	enum repair repair;
 	enum clear clear_before_load;
 	const char *clear_sql; /* NULL for the engine's own way */
@@ -38,6 +40,8 @@ struct model {
 	bool target_state;
 	enum release release;
 	bool full_images;
+	size_t batch_memory;
+	int64_t batch_ms;
 	struct jrn_writer_options writer;
 	struct policy defaults;
 	struct model_section *sections; /* [table GLOB], in the file's order */

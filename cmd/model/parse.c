@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cli/duration.h"
 #include "cli/nearest.h"
 #include "cli/password.h"
 #include "format/value.h"
@@ -197,4 +198,16 @@ parse_size(const struct setting *setting, struct jrn_error *err)
 	    jrn_buf_text(&range));
 	jrn_buf_release(&range);
 	return err->code;
+}
+
+int
+parse_duration(const struct setting *setting, struct jrn_error *err)
+{
+	int64_t duration;
+
+	if (duration_parse(
+		setting->key->name, setting->text, true, &duration, err) < 0)
+		return err->code;
+	store_number(setting, (uint64_t)duration / 1000);
+	return JRN_OK;
 }

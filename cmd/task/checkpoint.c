@@ -82,6 +82,28 @@ read_action(const struct model *model, const char *typed,
 	return jrn_buf_check(action, err);
 }
 
+/* With no journal at hand, a pattern must name one of the task's tables. */
+static int
+check_in_task(const struct task *task, struct jrn_error *err)
+{
+	struct jrn_catalog tables = {0};
+	int rc = JRN_OK;
+
+	if (task->folder != NULL)
+		return JRN_OK;
+	for (size_t i = 0; rc == JRN_OK && i < task->state.table_count; i++) {
+		const struct jrn_table names =
+		    task_table_names(task->state.tables[i]);
+
+		rc = jrn_catalog_put(&tables, &names, err);
+	}
+	if (rc == JRN_OK)
+		rc = selection_check(
+		    &task->model->selection, &tables, "the task", err);
+	jrn_catalog_release(&tables);
+	return rc;
+}
+
 static int
 request_in_target(const struct model *model, struct db *db, const char *action,
     const char *selection, struct jrn_error *err)
@@ -91,6 +113,8 @@ request_in_target(const struct model *model, struct db *db, const char *action,
 
 	if (rc == JRN_OK && task.state.instance == 0)
 		rc = task_is_unknown(model, db->label, err);
+	if (rc == JRN_OK && strcmp(action, "none") != 0)
+		rc = check_in_task(&task, err);
 	if (rc == JRN_OK &&
 	    (rc = recoveries_import(&task, false, err)) == JRN_OK &&
 	    (rc = task_edit(&task, err)) == JRN_OK &&
@@ -175,7 +199,8 @@ acknowledge(
 
 	if (jrn_checkpoint_parse(typed, &point.checkpoint, NULL, err) < 0 ||
 	    check_in_journal(model, &point, err) < 0 ||
-	    local_promise(model->journal, model, &point.checkpoint, err) < 0)
+	    local_promise(
+		model->journal, model, &point.checkpoint, clock_now(), err) < 0)
 		return err->code;
 	return report_done(options, "acknowledged", err);
 }
@@ -193,7 +218,7 @@ forget_local(void *context, struct task_state *state, struct jrn_error *err)
 
 	if (!task_is_named(state, forgetting->model) ||
 	    (forgetting->only != NULL && state->instance != 0 &&
-		state->instance != forgetting->only->instance &&
+
 		strcmp(jrn_buf_text(&state->target),
 		    jrn_buf_text(&forgetting->only->target)) != 0))
 		return JRN_OK;

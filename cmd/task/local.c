@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/message.h"
 #include "format/value.h"
 #include "task/encode.h"
 #include "task/hash.h"
@@ -194,9 +195,11 @@ local_list(
 
 int
 local_promise(const char *folder, const struct model *model,
-    const struct jrn_checkpoint *checkpoint, struct jrn_error *err)
+    const struct jrn_checkpoint *checkpoint, int64_t applied_at,
+    struct jrn_error *err)
 {
-	struct task_state state = {.mark.checkpoint = *checkpoint};
+	struct task_state state = {
+	    .mark.checkpoint = *checkpoint, .applied_at = applied_at};
 	int rc;
 
 	local_name(&state, model, "");
@@ -216,6 +219,22 @@ same_text(const struct jrn_buf *a, const struct jrn_buf *b)
 	return strcmp(jrn_buf_text(a), jrn_buf_text(b)) == 0;
 }
 
+/* The sending end of a pipe may not have been told the task's name. */
+static bool
+is_promise_of(const struct task_state *promise, const struct task_state *state)
+{
+	const struct jrn_checkpoint *at = &promise->mark.checkpoint;
+
+	if (same_text(&promise->name, &state->name))
+		return same_text(&promise->server, &state->server);
+	return promise->applied_at == 0 && state->applied_at == 0 &&
+	    strcmp(jrn_buf_text(&promise->name), "default") == 0 &&
+	    at->journal_id == state->mark.checkpoint.journal_id &&
+	    at->seq == state->mark.checkpoint.seq;
+}
+
+/* A copy of a target cannot be told from one that has moved, so both are kept.
+ */
 static int
 remove_if_superseded(
     void *context, struct task_state *other, struct jrn_error *err)
@@ -223,12 +242,17 @@ remove_if_superseded(
 	const struct successor *successor = context;
 	const struct task_state *state = successor->state;
 
-	if (!same_text(&other->name, &state->name) ||
-	    !same_text(&other->server, &state->server) ||
-	    same_text(&other->target, &state->target) ||
-	    (other->target.len > 0 && other->instance != state->instance))
-		return JRN_OK;
-	return local_remove(successor->folder, other, err);
+	if (other->target.len == 0 && is_promise_of(other, state))
+		return local_remove(successor->folder, other, err);
+	if (other->instance != 0 && other->instance == state->instance &&
+	    !same_text(&other->target, &state->target))
+		message_warn(
+		    "the journal also keeps task \"%s\" for %s; if that target "
+		    "has only moved, run jrn-checkpoint --local --forget, and "
+		    "this "
+		    "command again",
+		    jrn_buf_text(&other->name), jrn_buf_text(&other->target));
+	return JRN_OK;
 }
 
 int

@@ -26,11 +26,11 @@ int local_list(
     const char *folder, task_fn *take, void *context, struct jrn_error *err);
 
 /* Records that the model's task, whose target is elsewhere, is at `checkpoint`.
- */
+ * `applied_at` is 0 for a load. */
 int local_promise(const char *folder, const struct model *model,
-    const struct jrn_checkpoint *checkpoint, struct jrn_error *err);
-/* Removes the files that a task's own file replaces: a promise, and its own
- * under another spelling of the target's URL. */
+    const struct jrn_checkpoint *checkpoint, int64_t applied_at,
+    struct jrn_error *err);
+/* Removes the promise that a task's own file replaces. */
 int local_supersede(
     const char *folder, const struct task_state *state, struct jrn_error *err);
 

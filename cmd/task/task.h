@@ -114,7 +114,7 @@ struct task_table {
 	/* After a resumed load: the changes that only some of its rows hold. */
 	struct kept_cut overlap;
 
-	uint64_t load_id;          /* shared by the tables of one load */
+	uint64_t load_id;          /* when its load began */
 	struct jrn_buf resume_key; /* key_encode() of the last row committed */
 	uint64_t loaded_rows;
 

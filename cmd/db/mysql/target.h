@@ -70,6 +70,7 @@ struct my_queue {
 	uint64_t last_rows;
 	size_t largest_statement; /* by max_allowed_packet */
 	bool takes_files;         /* local_infile */
+	bool lacks_temporary;     /* the right to make such tables */
 	bool in_transaction;
 	bool failed; /* so the transaction must not commit */
 };
@@ -115,6 +116,11 @@ int my_write(struct target_table *table, const struct row_write *write,
 /* Refuses a value that fits the logical type and not the column itself, where
  * the server might alter it without a word. */
 int my_check_row(const struct my_table *table, const struct jrn_value *row,
+    struct jrn_error *err);
+
+/* Sets: set.c */
+
+int my_write_set(struct target_table *table, const struct row_set *set,
     struct jrn_error *err);
 
 /* Tables: table.c */

@@ -211,5 +211,6 @@ const struct write_ops mysql_write_ops = {
     .is_empty = my_table_is_empty,
     .clear = my_table_clear,
     .write = my_write,
+    .write_set = my_write_set,
     .load = my_load,
 };
