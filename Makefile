@@ -20,7 +20,7 @@ JOBS ?= 2
 
 BUILD_PACKAGES = gcc libc6-dev pkgconf zlib1g-dev libpq-dev libsqlite3-dev \
 	sqlite3 default-libmysqlclient-dev
-TEST_PACKAGES = bats jq libcmocka-dev postgresql mariadb-server sysbench time
+TEST_PACKAGES = bats jq libcmocka-dev postgresql mariadb-server sysbench openssl time
 LINT_PACKAGES = clang-format clang-tidy cppcheck shellcheck mandoc
 
 AFTER_DEPS = $(filter-out deps,$(MAKECMDGOALS))

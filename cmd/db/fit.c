@@ -102,14 +102,13 @@ fit_given(const struct fitting *fit, struct jrn_value *value)
 	return NULL;
 }
 
-static int
-refuse(const struct fitting *fit, const struct jrn_value *value,
-    const char *why, struct jrn_error *err)
+int
+fit_refuse(const struct jrn_column *from, const struct jrn_column *to,
+    const struct jrn_value *value, const char *why, struct jrn_error *err)
 {
-	const struct jrn_column *to = fit->to;
 	struct jrn_buf shown = {0};
 
-	format_value(&shown, fit->from, value, MAX_VALUE_SHOWN);
+	format_value(&shown, from, value, MAX_VALUE_SHOWN);
 	jrn_fail(err, JRN_EDATA, "value %s does not fit type %s: %s",
 	    jrn_buf_text(&shown),
 	    to->native[0] != '\0' ? to->native : jrn_type_name(to->type), why);
@@ -137,7 +136,7 @@ fit_value(const struct jrn_column *from, const struct jrn_column *to,
 	if (why == fit_no_memory)
 		return jrn_fail_memory(err);
 	if (why != NULL)
-		return refuse(&fit, in, why, err);
+		return fit_refuse(from, to, in, why, err);
 	*out = value;
 	return JRN_OK;
 }

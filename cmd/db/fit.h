@@ -44,5 +44,9 @@ int fit_value(const struct jrn_column *from, const struct jrn_column *to,
 /* The same, for a column whose type a user chose: even a dynamic one gets only
  * values of that type. */
 fit_value_fn fit_declared;
+/* That error, for a driver that knows of a narrower limit.  `why` is a clause
+ * in lower case. */
+int fit_refuse(const struct jrn_column *from, const struct jrn_column *to,
+    const struct jrn_value *value, const char *why, struct jrn_error *err);
 
 #endif

@@ -260,17 +260,18 @@ without_schema(const char *type)
 }
 
 /* Only the server can read such a type, and it may round what it reads.  So the
- * value must come from the same type. */
+ * value must come from the same type.  Geometry is stored byte for byte, or
+ * refused. */
 const char *
 fit_opaque(const struct fitting *fit, struct jrn_value *value)
 {
 	static const char other_type[] = "it comes from another type, and "
 					 "could be altered on the way in";
 
+	if (fit->to->type == JRN_T_GEOMETRY && value->kind == JRN_BYTES)
+		return NULL;
 	if (!source_is(fit, fit->to->type))
 		return other_type;
-	if (fit->to->type == JRN_T_GEOMETRY)
-		return NULL;
 	if (strcasecmp(without_schema(fit->from->native),
 		without_schema(fit->to->native)) != 0)
 		return other_type;

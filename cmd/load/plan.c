@@ -84,6 +84,10 @@ plan_table(struct receiver *receiver, const struct jrn_table *source,
 	    make_shared(receiver, source, table, err) < 0)
 		return err->code;
 	table->made |= presence == TARGET_MISSING;
+	/* If this load fails and a person mends the table, a rerun keeps that.
+	 */
+	if (presence == TARGET_MISSING)
+		table->structure = table_structure(source);
 	table->owned |=
 	    presence != TARGET_FILLED || policy.clear_before_load == CLEAR_YES;
 	table->state = TABLE_LOADING;

@@ -7,6 +7,7 @@
 #include "apply/admit.h"
 #include "apply/change.h"
 #include "cli/message.h"
+#include "db/sql.h"
 #include "load/key.h"
 #include "load/receive.h"
 
@@ -114,14 +115,16 @@ take_row(struct receiver *receiver, const struct jrn_entry *entry,
     struct jrn_error *err)
 {
 	const struct policy *policy = &receiver->policy;
+	struct jrn_entry tagged = *entry;
 	bool repaired = false;
 	int rc;
 
 	receiver->rows++;
-	receiver->total_rows++;
+	/* A load has no sequences, so a count tells which row was refused. */
+	tagged.seq = ++receiver->total_rows;
 	if (policy->clear_before_load != CLEAR_NO ||
 	    policy->repair == REPAIR_NO)
-		rc = change_load(&receiver->mapping, entry, err);
+		rc = change_load(&receiver->mapping, &tagged, err);
 	else
 		rc = change_now(
 		    &receiver->mapping, entry, policy->repair, &repaired, err);
@@ -201,6 +204,22 @@ fulfil_recoveries(const struct receiver *receiver)
 			recoveries_remove(list, i);
 }
 
+/* Where DDL commits, it must not commit the last rows with the key of an
+ * earlier chunk.  Without a key, a rerun starts the table again. */
+static int
+add_indexes(
+    struct receiver *receiver, struct task_table *table, struct jrn_error *err)
+{
+	struct task *task = receiver->task;
+
+	if (task->db->engine->dialect->ddl_commits) {
+		jrn_buf_reset(&table->resume_key);
+		if (task_commit_table(task, table, err) < 0)
+			return err->code;
+	}
+	return admit_index(task, receiver->mapping.source, table, err);
+}
+
 static int
 end_table(struct receiver *receiver, struct jrn_error *err)
 {
@@ -208,8 +227,7 @@ end_table(struct receiver *receiver, struct jrn_error *err)
 	struct task_table *table = table_at_work(receiver);
 
 	if (task->db->engine->write->flush(task->db, NULL, err) < 0 ||
-	    (table->made &&
-		admit_index(task, receiver->mapping.source, table, err) < 0) ||
+	    (table->made && add_indexes(receiver, table, err) < 0) ||
 	    task_edit(task, err) < 0)
 		return err->code;
 	if ((table = table_at_work(receiver)) == NULL)
@@ -275,8 +293,11 @@ receiver_take(
 		rc = end_table(receiver, err);
 	if (rc == JRN_OK)
 		return rc;
-	return explain(
-	    entry, entry->type == JRN_PT && receiver->mapping.refused, err);
+	return explain(entry,
+	    entry->type == JRN_PT &&
+		(receiver->mapping.refused ||
+		    receiver->task->db->failed_tag == receiver->total_rows),
+	    err);
 }
 
 int

@@ -534,7 +534,9 @@ opaque_types_come_from_their_like(void **state)
 	    NAMED(JRN_T_ARRAY, "numeric(5,2)[]"));
 	REFUSED(TEXT("{1.005}"), "another type");
 	between(COLUMN(JRN_T_BYTES), COLUMN(JRN_T_GEOMETRY));
-	REFUSED(BYTES("abcd"), "another type");
+	STAYS(BYTES("abcd"));
+	between(COLUMN(JRN_T_TEXT), COLUMN(JRN_T_GEOMETRY));
+	REFUSED(TEXT("POINT(1 2)"), "another type");
 }
 
 static void

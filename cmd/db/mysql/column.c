@@ -273,12 +273,33 @@ add_foreign(struct jrn_buf *sql, const struct my *my,
 		add_scalar(sql, column);
 }
 
+/* The catalog shows a character beyond U+FFFF as ?, so such labels can be
+ * neither copied nor checked. */
+static bool
+has_sure_labels(const struct jrn_column *column)
+{
+	if (strncmp(column->collation, "utf", strlen("utf")) != 0)
+		return true;
+	for (uint32_t i = 0; i < column->label_count; i++)
+		for (const char *c = column->labels[i]; *c != '\0'; c++)
+			if (*c == '?' || (unsigned char)*c >= 0xf0)
+				return false;
+	return true;
+}
+
 static bool
 target_has_type(const struct my *my, const struct jrn_column *column,
     const struct my_type *type)
 {
 	if (type->name == NULL || my_type_is(column, "vector"))
 		return false;
+	if (!has_sure_labels(column)) {
+		message_warn(
+		    "column \"%s\" is text on the target: the catalog does not "
+		    "tell a ? in a label from a character beyond U+FFFF",
+		    column->name);
+		return false;
+	}
 	if (column->type == JRN_T_JSON)
 		return suits_json(my, column);
 	if (column->type == JRN_T_UUID || column->type == JRN_T_OTHER)

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "db/fit.h"
 #include "db/mysql/target.h"
-#include "format/value.h"
 
-enum { FIRST_YEAR = 1901, LAST_YEAR = 2155, MAX_VALUE_SHOWN = 60 };
+enum { FIRST_YEAR = 1901, LAST_YEAR = 2155 };
 
 /* By its first characters, as many as the bound has. */
 static int
@@ -37,8 +37,10 @@ is_in_time_range(const struct my *my, struct jrn_value value)
 		value.bytes++;
 		value.len--;
 	}
-	return value.len < strlen("838:59:59") || value.bytes[2] == ':' ||
-	    compare_start(&value, my_is_mariadb(my) ? "839" : "838:59:59.") < 0;
+	if (value.len < strlen("838:59:59") || value.bytes[2] == ':')
+		return true;
+	return compare_start(&value, "839") < 0 &&
+	    (my_is_mariadb(my) || compare_start(&value, "838:59:59.") < 0);
 }
 
 /* FLOAT(M,D) rounds the fraction alone, in doubles. */
@@ -91,24 +93,14 @@ check_value(
 }
 
 static int
-refuse(const struct jrn_table *shape, const struct jrn_value *row, uint32_t at,
+refuse(const struct jrn_column *column, const struct jrn_value *value,
     const char *why, struct jrn_error *err)
 {
-	const struct jrn_column *column = &shape->columns[at];
-	struct jrn_buf words = {0};
+	const int rc = fit_refuse(column, column, value, why, err);
+	const struct jrn_error cause = *err;
 
-	jrn_buf_printf(&words, "column \"%s\"", column->name);
-	if (shape->key.count > 0) {
-		jrn_buf_puts(&words, ", at key ");
-		format_key(&words, shape, row);
-	}
-	jrn_buf_puts(&words, ": value ");
-	format_value(&words, column, &row[at], MAX_VALUE_SHOWN);
-	jrn_fail(err, JRN_EDATA, "%s does not fit type %s: %s",
-	    jrn_buf_text(&words), column->native, why);
-	jrn_buf_release(&words);
-	return jrn_hint(
-	    err, "Change the target's column so that it can hold the value.");
+	jrn_fail(err, rc, "column \"%s\": %s", column->name, cause.message);
+	return jrn_hint(err, "%s", cause.hint);
 }
 
 int
@@ -121,7 +113,7 @@ my_check_row(const struct my_table *table, const struct jrn_value *row,
 		const char *why = check_value(table, i, &row[i]);
 
 		if (why != NULL)
-			return refuse(shape, row, i, why, err);
+			return refuse(&shape->columns[i], &row[i], why, err);
 	}
 	return JRN_OK;
 }

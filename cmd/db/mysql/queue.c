@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "db/mysql/target.h"
+#include "db/row_set.h"
 
 #define BATCH_BYTES ((size_t)128 << 10)
 
@@ -58,9 +59,12 @@ check_count(
 	if (pending->expect == MY_EXPECT_NOTHING)
 		return JRN_OK;
 	/* Of an INSERT that gathered several rows, the last write added one. */
-	my->queue->last_rows = pending->rows > 1 ? 1 : rows;
+	my->queue->last_rows =
+	    pending->op == WRITE_INSERT && pending->rows > 1 ? 1 : rows;
 	if (pending->expect == MY_EXPECT_ANY || rows == pending->rows)
 		return JRN_OK;
+	if (pending->expect == MY_EXPECT_SET)
+		return row_set_count_error(rows, pending->rows, err);
 	return pending->expect == MY_EXPECT_OWN
 	    ? write_state_error(&my->db, err)
 	    : write_count_error(pending->op, rows, err);

@@ -1,8 +1,6 @@
 /* Many rows' changes in one statement: a bulk load into a temporary table, and
  * a join that looks each of its rows up by the key.  Making and dropping a
  * temporary table commits nothing, and a rollback leaves it there. */
-#include <stdlib.h>
-
 #include "db/mysql/target.h"
 #include "db/row_set.h"
 
@@ -50,9 +48,7 @@ fill_stage(
 		    &stage.table, row_set_row(&reader, i), set->tag, err);
 	if (rc == JRN_OK)
 		rc = my_settle(my, err);
-	my->queue->bulk.table = NULL;
-	my->queue->open_insert = NULL;
-	write_cache_release(&stage.templates, free);
+	my_table_forget(&stage);
 	row_set_close(&reader);
 	return rc;
 }
@@ -63,7 +59,7 @@ merge_stage(struct my *my, const struct jrn_table *shape,
 {
 	const struct dialect *dialect = my->db.engine->dialect;
 	const struct my_pending pending = {
-	    MY_EXPECT_ROWS, set->op, set->must_match, set->tag};
+	    MY_EXPECT_SET, set->op, set->must_match, set->tag};
 	struct jrn_buf *sql = &my->queue->statement;
 
 	jrn_buf_reset(sql);

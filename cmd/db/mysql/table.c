@@ -84,17 +84,23 @@ my_table_open(struct db *db, const char *schema, const char *name,
 	return rc;
 }
 
-/* What is queued for it is text, and needs nothing of it. */
+void
+my_table_forget(struct my_table *table)
+{
+	struct my_queue *queue = my_of(table->table.db)->queue;
+
+	if (queue->bulk.table == table)
+		queue->bulk.table = NULL;
+	queue->open_insert = NULL;
+	write_cache_release(&table->templates, free);
+}
+
 void
 my_table_close(struct target_table *table)
 {
 	struct my_table *own = (struct my_table *)table;
-	struct my_queue *queue = my_of(table->db)->queue;
 
-	if (queue->bulk.table == own)
-		queue->bulk.table = NULL;
-	queue->open_insert = NULL;
-	write_cache_release(&own->templates, free);
+	my_table_forget(own);
 	jrn_table_free(table->shape);
 	free(own->types);
 	free(own->parameters);

@@ -18,6 +18,7 @@ enum my_expect {
 	MY_EXPECT_NOTHING, /* not a write: its count is not kept */
 	MY_EXPECT_ANY,
 	MY_EXPECT_ROWS, /* of rows' changes */
+	MY_EXPECT_SET,  /* of a set of them */
 	MY_EXPECT_OWN   /* one row of our own tables */
 };
 
@@ -127,6 +128,8 @@ int my_write_set(struct target_table *table, const struct row_set *set,
 
 int my_table_open(struct db *db, const char *schema, const char *name,
     struct target_table **table, struct jrn_error *err);
+/* Frees its templates.  What is queued for it is text, and stays. */
+void my_table_forget(struct my_table *table);
 void my_table_close(struct target_table *table);
 int my_table_is_empty(
     struct target_table *table, bool *empty, struct jrn_error *err);
