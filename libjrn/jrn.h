@@ -604,6 +604,9 @@ const struct jrn_catalog *jrn_reader_catalog(const struct jrn_reader *reader);
 /* The last checkpoint passed: it moves at an HB and a CM without JRN_MORE. */
 const struct jrn_checkpoint *jrn_reader_checkpoint(
     const struct jrn_reader *reader);
+/* When that checkpoint was journalled; 0 if the reader began after its entry.
+ */
+int64_t jrn_reader_captured(const struct jrn_reader *reader);
 /* Returns JRN_END after the last entry; a folder or an open receiver may have
  * more later.  On a pipe it blocks, and a signal there is JRN_EINTR, after
  * which the call can be repeated.  *entry borrows the reader's memory until the

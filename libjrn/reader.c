@@ -23,6 +23,12 @@ jrn_reader_checkpoint(const struct jrn_reader *reader)
 	return &reader->decoder.state.checkpoint;
 }
 
+int64_t
+jrn_reader_captured(const struct jrn_reader *reader)
+{
+	return reader->decoder.state.captured;
+}
+
 bool
 jrn_reader_ended(const struct jrn_reader *reader)
 {
@@ -39,7 +45,13 @@ void
 jrn_reader_move(
     struct jrn_reader *reader, const struct jrn_state *state, uint64_t offset)
 {
+	const struct jrn_state *old = &reader->decoder.state;
+	const bool stays = old->checkpoint.seq == state->checkpoint.seq &&
+	    old->checkpoint.time == state->checkpoint.time;
+	const int64_t captured = stays ? old->captured : state->captured;
+
 	jrn_decoder_move(&reader->decoder, state);
+	reader->decoder.state.captured = captured;
 	reader->stage = JRN_IN_FRAMES;
 	reader->next_frame = offset;
 	reader->entries = cursor_over(NULL, 0);

@@ -193,4 +193,5 @@ jrn_state_rest(struct jrn_state *state, const struct jrn_txn *txn)
 	state->checkpoint.hash = state->hash;
 	state->checkpoint.time = txn->time;
 	state->checkpoint.pos = txn->pos;
+	state->captured = txn->captured;
 }

@@ -30,6 +30,7 @@ struct jrn_state {
 	struct jrn_checkpoint checkpoint;
 	struct jrn_tally tally;
 	uint64_t hash;
+	int64_t captured; /* of the checkpoint; frames do not store it */
 	enum jrn_phase phase;
 	uint32_t loading; /* tables between their LB and their LE */
 	/* From the last SC; meaningful in JRN_IN_TXN. */

@@ -53,6 +53,9 @@ commit_group(struct applier *applier, struct jrn_error *err)
 		return JRN_OK;
 	if (lanes_advance(applier, &at) || task->in_transaction) {
 		task->state.applied_at = clock_now();
+		if (at.seq == task->state.mark.checkpoint.seq)
+			task->state.captured_at =
+			    jrn_reader_captured(applier->reader);
 		if (task_commit(task, err) < 0)
 			return failure_of_commit(applier, err) < 0 ? err->code
 								   : PASS_AGAIN;

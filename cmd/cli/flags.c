@@ -79,6 +79,15 @@ list_flags(struct command_line *line, struct jrn_arena *arena)
 	return true;
 }
 
+static int
+argument_need(const struct flag *flag)
+{
+	if (flag->argument == NULL)
+		return no_argument;
+	return flag->own != NULL && flag->own->flag != NULL ? optional_argument
+							    : required_argument;
+}
+
 static bool
 make_table(const struct command_line *line, struct getopt_table *table,
     struct jrn_arena *arena)
@@ -91,9 +100,8 @@ make_table(const struct command_line *line, struct getopt_table *table,
 	for (size_t i = 0; table->names != NULL && i < line->flag_count; i++) {
 		const struct flag *flag = &line->flags[i];
 
-		table->names[i] = (struct option){flag->name,
-		    flag->argument != NULL ? required_argument : no_argument,
-		    NULL, FIRST_LONG + (int)i};
+		table->names[i] = (struct option){
+		    flag->name, argument_need(flag), NULL, FIRST_LONG + (int)i};
 		if (flag->letter != 0)
 			*letter++ = flag->letter;
 		if (flag->letter != 0 && flag->argument != NULL)
@@ -235,7 +243,9 @@ add_help_line(
 		jrn_buf_printf(out, "  -%c, --%s", flag->letter, flag->name);
 	else
 		jrn_buf_printf(out, "      --%s", flag->name);
-	if (flag->argument != NULL)
+	if (argument_need(flag) == optional_argument)
+		jrn_buf_printf(out, "[=%s]", flag->argument);
+	else if (flag->argument != NULL)
 		jrn_buf_printf(out, " %s", flag->argument);
 	width = out->len - start;
 	jrn_buf_printf(out, "%*s%s\n",

@@ -60,9 +60,9 @@ apply_switches(struct options *options, const struct command_line *line)
 			continue;
 		if (flag->id == FLAG_QUIET || flag->id == FLAG_VERBOSE)
 			verbosity = flag->id == FLAG_QUIET ? QUIET : VERBOSE;
-		else if (flag->own != NULL && flag->own->flag != NULL)
+		if (flag->own != NULL && flag->own->flag != NULL)
 			*flag->own->flag = true;
-		else if (flag->own != NULL)
+		if (flag->own != NULL && flag->own->value != NULL)
 			*flag->own->value = line->words[i].value;
 	}
 	message_setup(options->command->name, verbosity);
@@ -102,6 +102,7 @@ check_repeats(const struct command_line *line, struct jrn_error *err)
 			continue;
 		for (size_t k = 0; k < i; k++) {
 			if (line->words[k].flag != word->flag ||
+			    line->words[k].value == NULL ||
 			    strcmp(line->words[k].value, word->value) == 0)
 				continue;
 			jrn_fail(err, JRN_EUSAGE, "--%s is given twice",

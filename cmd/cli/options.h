@@ -4,7 +4,8 @@
 
 #include "model/model.h"
 
-/* An option of one command.  Exactly one of `flag` and `value` is set. */
+/* An option of one command.  With both `flag` and `value`, its argument is
+ * optional. */
 struct own_option {
 	const char *name;     /* without the dashes; NULL ends a list */
 	const char *argument; /* its name in --help, when it takes one */

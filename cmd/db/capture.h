@@ -111,6 +111,15 @@ struct capture_ops {
 	    const struct jrn_catalog *known, struct jrn_catalog *tables,
 	    struct jrn_error *err);
 
+	/* The bytes of log, or of dd_journal, that the source holds for it. */
+	int (*retained)(struct db *db, uint64_t capture_id, uint64_t *bytes,
+	    struct jrn_error *err);
+	/* A journal that has reached *pos has all that is committed now.  An
+	 * idle source may never get there: a later call then gives a lower one.
+	 */
+	int (*present)(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
+	    struct jrn_error *err);
+
 	/* Sets up, or finishes an interrupted set-up, or adds tables.  No write
 	 * of the application fails, and each lock is asked for briefly, with
 	 * retries.  `start` is filled for a new journal, and is NULL when there

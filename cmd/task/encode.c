@@ -38,6 +38,7 @@ static const struct field task_fields[] = {
     {"at", FIELD_CHECKPOINT, TASK(mark.checkpoint)},
     {"floor", FIELD_NUMBER, TASK(mark.floor)},
     {"applied_at", FIELD_NUMBER, TASK(applied_at)},
+    {"captured_at", FIELD_NUMBER, TASK(captured_at)},
     {"selections", FIELD_TEXT, TASK(selections)},
     {"from_running", FIELD_TEXT, TASK(from_running)},
     {"from_following", FIELD_TEXT, TASK(from_following)},

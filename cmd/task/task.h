@@ -162,6 +162,7 @@ struct task_state {
 	uint64_t version;
 	struct mark mark;
 	int64_t applied_at;
+	int64_t captured_at; /* of what was applied then; 0 if unknown */
 	struct jrn_buf selections;
 	/* A --from that was taken, which a rerun must not take again. */
 	struct jrn_buf from_running;

@@ -170,6 +170,17 @@ int pg_slot_covers(const struct pg_capture *capture, uint64_t lsn,
  * ended, and it has paused for another try.  *tries starts at 0. */
 bool pg_slot_may_come_free(const struct pg *pg, int *tries);
 
+/* What is yet to be captured: backlog.c */
+
+int pg_log_retained(
+    struct db *db, uint64_t capture_id, uint64_t *bytes, struct jrn_error *err);
+int pg_log_present(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
+    struct jrn_error *err);
+int pg_pull_retained(
+    struct db *db, uint64_t capture_id, uint64_t *bytes, struct jrn_error *err);
+int pg_pull_present(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
+    struct jrn_error *err);
+
 /* The feeds: log.c and pull.c */
 
 int pg_log_open(struct db *db, const struct jrn_header *journal, bool follow,

@@ -138,6 +138,13 @@ int pull_confirm(
 int pull_wait(struct feed *base, int timeout_ms, struct jrn_error *err);
 void pull_close(struct feed *base);
 
+/* backlog.c */
+
+int backlog_bytes(
+    struct db *db, uint64_t capture_id, uint64_t *bytes, struct jrn_error *err);
+int backlog_end(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
+    struct jrn_error *err);
+
 /* replay.c */
 
 /* Gives the sink the rows of dd_journal up to last_id.  `today` has the tables
