@@ -168,6 +168,7 @@ const struct db_engine mysql_engine = {
     .title = "MySQL",
     .connect = engine_connect,
     .close = engine_close,
+    .trigger = &mysql_trigger_ops,
     .read = &mysql_read_ops,
     .write = &mysql_write_ops,
     .dialect = &mysql_dialect,

@@ -4,6 +4,7 @@
 
 #include "cli/message.h"
 #include "db/mysql/catalog.h"
+#include "db/mysql/trigger.h"
 #include "db/read.h"
 #include "db/sql.h"
 #include "format/value.h"
@@ -60,7 +61,10 @@ open_snapshot(struct db *db, const struct jrn_header *journal,
 		return jrn_fail_memory(err);
 	own->snapshot.db = db;
 	own->tied = journal != NULL;
-	if (journal != NULL)
+	if (journal != NULL && strcmp(journal->method, MY_BY_TRIGGERS) == 0)
+		rc = my_trigger_tie(
+		    my_of(db), journal, &own->arena, &own->snapshot.cut, err);
+	else if (journal != NULL)
 		rc = jrn_fail(err, JRN_EUSAGE,
 		    "%s is not this journal's source", db->label);
 	else

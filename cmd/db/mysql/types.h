@@ -26,6 +26,9 @@ bool my_is_utf8(const struct jrn_column *column);
 
 /* Values: value.c */
 
+/* Whether my_select() checks that the text converts, and so gives bytes. */
+bool my_may_not_convert(const struct jrn_column *column);
+
 /* The text that the server reads as a value that is not NULL.  It borrows from
  * the value, or from `room`. */
 struct my_spelling {

@@ -14,8 +14,8 @@
 
 /* Other character sets have bytes that become ?, or two codes for one
  * character. */
-static bool
-may_not_convert(const struct jrn_column *column)
+bool
+my_may_not_convert(const struct jrn_column *column)
 {
 	return column->type == JRN_T_TEXT && column->collation[0] != '\0' &&
 	    strncmp(column->collation, "utf", strlen("utf")) != 0 &&
@@ -38,7 +38,7 @@ select_form(const struct jrn_column *column)
 	default:
 		break;
 	}
-	if (!may_not_convert(column))
+	if (!my_may_not_convert(column))
 		return "@";
 	return "if(CAST(CONVERT(CONVERT(@ USING utf8mb4) USING &) AS binary) "
 	       "<=> CAST(@ AS binary), "
@@ -161,7 +161,7 @@ my_decode(const struct jrn_column *column, const char *text, size_t len,
 		return add_zone(value, arena, err);
 	default:
 		if (len == 1 && *text == *UNCONVERTIBLE &&
-		    may_not_convert(column))
+		    my_may_not_convert(column))
 			return refuse_unconvertible(column, err);
 	}
 	return readable ? JRN_OK

@@ -110,6 +110,6 @@ pg_pull_present(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
 	    "FROM jrn.capture WHERE id = $1",
 	    &pull, err);
 
-	*pos = pg_pull_pos(pull, true);
+	*pos = pull_pos(pull, true);
 	return rc;
 }

@@ -15,12 +15,7 @@
 /* The columns of sql/pull.sql. */
 enum { F_ID, F_XID, F_TIME, F_WHO, F_OP, F_RELID, F_OLD, F_NEW, FIELD_COUNT };
 
-enum {
-	SHORTEST_PAUSE_MS = 10,
-	LONGEST_PAUSE_MS = 500,
-	ATTEMPTS = 5,
-	VACUUM_AFTER_ROWS = 20000
-};
+enum { ATTEMPTS = 5, VACUUM_AFTER_ROWS = 20000 };
 
 struct pull {
 	struct feed feed;
@@ -31,7 +26,7 @@ struct pull {
 	struct jrn_buf snapshot; /* of that pull */
 	bool unconfirmed;
 	int64_t time;
-	int64_t pause_ms;
+	struct pull_pace pace;
 	uint64_t unvacuumed;
 	/* The transaction being read. */
 	struct jrn_txn txn;
@@ -140,7 +135,6 @@ pg_pull_open(struct db *db, const struct jrn_header *journal, bool follow,
 	pg_id_text(pull->journal, journal->start.journal_id);
 	pull->follow = follow;
 	pull->number = journal->start.pos.high;
-	pull->pause_ms = SHORTEST_PAUSE_MS;
 	if (begin_feed(pull, journal, err) < 0) {
 		pg_pull_close(&pull->feed);
 		return err->code;
@@ -301,7 +295,7 @@ read_pull(struct pull *pull, const struct pg_capture *through,
 {
 	pull->txn = (struct jrn_txn){.id = pull->xid,
 	    .user = pull->user,
-	    .pos = pg_pull_pos(pull->number + 1, false),
+	    .pos = pull_pos(pull->number + 1, false),
 	    .resume = ""};
 	if (pg_states_read_late(&pull->changes.relations, through, err) < 0 ||
 	    pg_copy_out(through->pg, pull_sql, take_line, pull, err) < 0 ||
@@ -309,7 +303,7 @@ read_pull(struct pull *pull, const struct pg_capture *through,
 		return err->code;
 	pull->number++;
 	pull->unconfirmed = true;
-	pull->pause_ms = SHORTEST_PAUSE_MS;
+	pull->pace = (struct pull_pace){0};
 	jrn_buf_reset(&pull->snapshot);
 	jrn_buf_add(&pull->snapshot, snapshot->data, snapshot->len);
 	return jrn_buf_check(&pull->snapshot, err);
@@ -392,7 +386,7 @@ pg_pull_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
 	*reached = (struct jrn_txn){.id = "",
 	    .user = "",
 	    .time = pull->time,
-	    .pos = pg_pull_pos(pull->number, true),
+	    .pos = pull_pos(pull->number, true),
 	    .resume = jrn_buf_text(&pull->snapshot),
 	    .resume_len = pull->snapshot.len};
 	return JRN_END;
@@ -423,11 +417,7 @@ pg_pull_wait(struct feed *feed, int timeout_ms, struct jrn_error *err)
 	struct pull *pull = (struct pull *)feed;
 
 	(void)err;
-	clock_sleep_ms(
-	    pull->pause_ms < timeout_ms ? pull->pause_ms : timeout_ms);
-	pull->pause_ms += pull->pause_ms / 4;
-	if (pull->pause_ms > LONGEST_PAUSE_MS)
-		pull->pause_ms = LONGEST_PAUSE_MS;
+	pull_pause(&pull->pace, timeout_ms);
 	return JRN_OK;
 }
 

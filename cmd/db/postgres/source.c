@@ -66,15 +66,6 @@ pg_lsn_pos(uint64_t lsn)
 	return pos;
 }
 
-struct jrn_pos
-pg_pull_pos(uint64_t pull, bool finished)
-{
-	struct jrn_pos pos = {.high = pull, .low = finished};
-
-	(void)snprintf(pos.text, sizeof pos.text, "pull-%" PRIu64, pull);
-	return pos;
-}
-
 int
 pg_source_identity(const struct pg_capture *capture, struct jrn_buf *out,
     struct jrn_error *err)
@@ -163,6 +154,6 @@ pg_snapshot_tie(struct pg *pg, const struct jrn_header *journal,
 		err) < 0 ||
 	    pg_registration_of(&capture, journal, &registration, err) < 0)
 		return err->code;
-	cut->pos = pg_pull_pos(registration.pull, true);
+	cut->pos = pull_pos(registration.pull, true);
 	return read_tickets(pg, arena, cut, err);
 }

@@ -5,6 +5,7 @@
 
 #include "db/capture.h"
 #include "db/postgres/postgres.h"
+#include "db/pull.h"
 
 #define PG_BY_LOG "log"
 #define PG_BY_TRIGGERS "trigger"
@@ -41,7 +42,6 @@ int pg_capture_query(const struct pg_capture *capture, const char *sql,
 /* Commits, or rolls back if rc is a failure, which it then returns. */
 int pg_end_transaction(struct pg *pg, int rc, struct jrn_error *err);
 struct jrn_pos pg_lsn_pos(uint64_t lsn);
-struct jrn_pos pg_pull_pos(uint64_t pull, bool finished);
 /* Appends the text for jrn_header.source. */
 int pg_source_identity(const struct pg_capture *capture, struct jrn_buf *out,
     struct jrn_error *err);

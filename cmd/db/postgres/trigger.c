@@ -55,7 +55,7 @@ begin_journal(const struct pg_capture *capture, const struct capture_spec *spec,
 		&pull, err) < 0)
 		return err->code;
 	if (PQntuples(pull) > 0)
-		start->pos = pg_pull_pos(pg_number_at(pull, 0), true);
+		start->pos = pull_pos(pg_number_at(pull, 0), true);
 	PQclear(pull);
 	if (pg_start_fill(capture, "true", start, err) < 0)
 		return err->code;
@@ -97,7 +97,7 @@ take_over(const struct pg_capture *capture, const struct capture_spec *spec,
 		    capture->pg->label, pos->text);
 		return pg_hint_begin_again(capture, err);
 	}
-	start->pos = pg_pull_pos(registration.pull, true);
+	start->pos = pull_pos(registration.pull, true);
 	if (jrn_pos_compare(&start->pos, pos) != 0) {
 		jrn_fail(err, JRN_EGAP,
 		    "%s: dd_journal goes on from %s, and the checkpoint is at "
@@ -120,14 +120,8 @@ adopt(struct db *db, const struct capture_spec *spec,
 	const struct pg_capture capture =
 	    pg_capture_of(db, PG_BY_TRIGGERS, spec->capture_id);
 
-	if (from->kind != JRN_AFTER_CHECKPOINT) {
-		jrn_fail(err, JRN_EUSAGE,
-		    "triggers keep no changes by time or by position");
-		return jrn_hint(err,
-		    "Give the checkpoint that jrn-checkpoint -t prints, or "
-		    "begin "
-		    "again with --drop, --init and jrn-load.");
-	}
+	if (pull_check_from(from, err) < 0)
+		return err->code;
 	if (pg_exec(capture.pg, "BEGIN ISOLATION LEVEL REPEATABLE READ", err) <
 	    0)
 		return err->code;

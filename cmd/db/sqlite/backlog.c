@@ -36,7 +36,7 @@ backlog_end(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
 
 	(void)capture_id;
 	if (rc == JRN_OK)
-		rc = registry_read(lite, &registry, err);
+		rc = lite_registry_read(lite, &registry, err);
 	if (rc == JRN_OK)
 		rc = lite_integer(lite, "SELECT 1 FROM dd_journal LIMIT 1",
 		    NULL, &has_rows, err);

@@ -104,7 +104,7 @@ lite_check_source(struct db *db, const struct capture_spec *spec,
 	int rc = lite_begin_read(lite, &began, err);
 
 	if (rc == JRN_OK)
-		rc = registry_read(lite, &registry, err);
+		rc = lite_registry_read(lite, &registry, err);
 	if (rc == JRN_OK)
 		rc = check_room(lite, &registry, spec, findings, err);
 	if (rc == JRN_OK)

@@ -67,7 +67,7 @@ static int
 read_own_registry(const struct pull_feed *feed, struct lite *lite,
     struct registry *registry, struct jrn_error *err)
 {
-	const int rc = registry_read(lite, registry, err);
+	const int rc = lite_registry_read(lite, registry, err);
 
 	if (rc < 0)
 		return rc;

@@ -253,7 +253,7 @@ make_plan(struct plan *plan, struct jrn_buf *sql, struct jrn_error *err)
 	if ((rc = survey_run(plan->lite, &survey, err)) < 0)
 		return rc;
 	if (!registry->exists && spec != NULL)
-		registry_create_sql(sql, spec);
+		lite_registry_create_sql(sql, spec);
 	append_buf(sql, &plan->drops);
 	append_buf(sql, &plan->changes);
 	append_buf(sql, &plan->additions);

@@ -6,15 +6,6 @@
 
 #include "db/sqlite/registry.h"
 
-struct jrn_pos
-pull_pos(uint64_t pull, uint64_t low)
-{
-	struct jrn_pos pos = {.high = pull, .low = low};
-
-	(void)snprintf(pos.text, sizeof pos.text, "pull-%" PRIu64, pull);
-	return pos;
-}
-
 static const char *
 keep_text(struct registry *registry, sqlite3_stmt *row, int column)
 {
@@ -44,7 +35,7 @@ take_capture(void *context, sqlite3_stmt *row, struct jrn_error *err)
 }
 
 int
-registry_read(
+lite_registry_read(
     struct lite *lite, struct registry *registry, struct jrn_error *err)
 {
 	int64_t columns;
@@ -88,7 +79,7 @@ int
 registry_read_for(struct lite *lite, const struct jrn_header *journal,
     struct registry *registry, struct jrn_error *err)
 {
-	const int rc = registry_read(lite, registry, err);
+	const int rc = lite_registry_read(lite, registry, err);
 
 	if (rc < 0)
 		return rc;
@@ -112,7 +103,7 @@ numbered_columns(struct jrn_buf *sql, char letter, uint32_t count)
 
 /* The columns for values have no type, so they store each as it is. */
 void
-registry_create_sql(struct jrn_buf *sql, const struct capture_spec *spec)
+lite_registry_create_sql(struct jrn_buf *sql, const struct capture_spec *spec)
 {
 	jrn_buf_printf(sql,
 	    "CREATE TABLE jrn_capture (capture_id TEXT, journal_id TEXT, "
@@ -180,7 +171,7 @@ remove_sequence(struct lite *lite, struct jrn_error *err)
 }
 
 int
-registry_remove(
+lite_registry_remove(
     struct lite *lite, const struct registry *registry, struct jrn_error *err)
 {
 	struct jrn_buf sql = {0};

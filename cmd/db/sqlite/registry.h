@@ -18,6 +18,7 @@
 #define DB_SQLITE_REGISTRY_H
 
 #include "db/capture.h"
+#include "db/pull.h"
 #include "db/sqlite/sqlite.h"
 
 enum { JOURNAL_WIDTH = 32, MOST_KEY_COLUMNS = 16, TAKEN_TEXT = 48 };
@@ -42,7 +43,7 @@ struct registry {
 
 /* registry.c */
 
-int registry_read(
+int lite_registry_read(
     struct lite *lite, struct registry *registry, struct jrn_error *err);
 /* Also makes sure that the capture is that journal's. */
 int registry_read_for(struct lite *lite, const struct jrn_header *journal,
@@ -51,13 +52,13 @@ int registry_check_owner(const struct lite *lite,
     const struct registry *registry, uint64_t capture_id, uint64_t journal_id,
     struct jrn_error *err);
 void registry_release(struct registry *registry);
-void registry_create_sql(struct jrn_buf *sql, const struct capture_spec *spec);
+void lite_registry_create_sql(
+    struct jrn_buf *sql, const struct capture_spec *spec);
 /* Within a write transaction. */
-int registry_remove(
+int lite_registry_remove(
     struct lite *lite, const struct registry *registry, struct jrn_error *err);
 /* Appends ", v1, v2" and so on. */
 void numbered_columns(struct jrn_buf *sql, char letter, uint32_t count);
-struct jrn_pos pull_pos(uint64_t pull, uint64_t low);
 
 /* survey.c */
 

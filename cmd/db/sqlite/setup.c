@@ -22,7 +22,7 @@ typedef int job_fn(struct call *call, struct jrn_error *err);
 static int
 run_job(struct call *call, job_fn *job, struct jrn_error *err)
 {
-	int rc = registry_read(call->lite, &call->registry, err);
+	int rc = lite_registry_read(call->lite, &call->registry, err);
 
 	if (rc == JRN_OK)
 		rc = job(call, err);
@@ -80,7 +80,7 @@ list(struct db *db, struct jrn_arena *arena, struct capture_record **records,
     size_t *count, struct jrn_error *err)
 {
 	struct registry registry = {0};
-	int rc = registry_read(lite_of(db), &registry, err);
+	int rc = lite_registry_read(lite_of(db), &registry, err);
 
 	*records = NULL;
 	*count = 0;
@@ -174,7 +174,7 @@ install_job(struct call *call, struct jrn_error *err)
 		rc = reconcile_run(call->lite, registry, &how, err);
 	if (rc < 0 || call->start == NULL)
 		return rc;
-	if ((rc = registry_read(call->lite, registry, err)) < 0 ||
+	if ((rc = lite_registry_read(call->lite, registry, err)) < 0 ||
 	    (rc = fill_start(call, &is_plain, err)) < 0 || is_plain)
 		return rc;
 	/* Left by a set-up that came to no journal, so no target needs it. */
@@ -253,13 +253,9 @@ adopt(struct db *db, const struct capture_spec *spec,
 	    .from = &from->checkpoint,
 	    .start = start};
 
-	if (from->kind == JRN_AFTER_CHECKPOINT)
-		return writing(&call, adopt_job, err);
-	jrn_fail(err, JRN_EUSAGE,
-	    "triggers keep no past, so a new journal cannot begin at a time or "
-	    "a position");
-	return jrn_hint(
-	    err, "Give the checkpoint that jrn-checkpoint -t prints.");
+	if (pull_check_from(from, err) < 0)
+		return err->code;
+	return writing(&call, adopt_job, err);
 }
 
 static int
@@ -287,7 +283,7 @@ drop_job(struct call *call, struct jrn_error *err)
 	if (call->registry.exists &&
 	    call->registry.capture_id != call->capture_id)
 		return JRN_OK;
-	return registry_remove(call->lite, &call->registry, err);
+	return lite_registry_remove(call->lite, &call->registry, err);
 }
 
 static int

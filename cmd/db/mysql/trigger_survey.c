@@ -1,0 +1,327 @@
+/* Today's tables and triggers, beside what jrn_tables says of them.
+ *
+ * A table is known by its name, or else by the triggers that followed it
+ * through a rename.  A column is known by its name alone. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "db/mysql/trigger.h"
+#include "task/hash.h"
+
+/* Holds the result, and makes room for an item for each of its rows. */
+static int
+query_list(struct my *my, const char *sql, struct jrn_arena *arena, size_t size,
+    void **items, MYSQL_RES **result, struct jrn_error *err)
+{
+	if (my_query(my, sql, NULL, 0, result, err) < 0)
+		return err->code;
+	*items = jrn_arena_array(arena, mysql_num_rows(*result) + 1, size);
+	return *items != NULL ? JRN_OK : jrn_fail_memory(err);
+}
+
+static int
+keep(struct my_survey *survey, const char *text, const char **copy,
+    struct jrn_error *err)
+{
+	text = text != NULL ? text : "";
+	*copy = jrn_arena_copy(&survey->arena, text, strlen(text));
+	return *copy != NULL ? JRN_OK : jrn_fail_memory(err);
+}
+
+static int
+read_tracked(struct my *my, struct my_survey *survey, struct jrn_error *err)
+{
+	MYSQL_RES *result = NULL;
+	MYSQL_ROW row;
+	void *items = NULL;
+	int rc = registry_has_table(my, "jrn_tables", err);
+
+	if (rc == JRN_OK)
+		rc = query_list(my,
+		    "SELECT table_id, name, stamp, rules, made, storage "
+		    "FROM jrn_tables",
+		    &survey->arena, sizeof *survey->tracked, &items, &result,
+		    err);
+	survey->tracked = items;
+	while (items != NULL && rc == JRN_OK &&
+	    (row = mysql_fetch_row(result)) != NULL) {
+		struct my_tracked *tracked =
+		    &survey->tracked[survey->tracked_count++];
+
+		*tracked = (struct my_tracked){.id = strtoull(row[0], NULL, 10),
+		    .stamp = strtoull(row[2], NULL, 10),
+		    .rules = strtoull(row[3], NULL, 10),
+		    .made = strtoull(row[4], NULL, 10),
+		    .storage = strtoull(row[5], NULL, 10)};
+		rc = keep(survey, row[1], &tracked->name, err);
+	}
+	mysql_free_result(result);
+	return rc < 0 ? rc : JRN_OK;
+}
+
+static int
+read_triggers(struct my *my, struct my_survey *survey, struct jrn_error *err)
+{
+	MYSQL_RES *result = NULL;
+	MYSQL_ROW row;
+	void *items = NULL;
+	int rc = query_list(my,
+	    "SELECT trigger_name, event_object_table, event_manipulation, "
+	    "created FROM information_schema.triggers "
+	    "WHERE event_object_schema = database() AND action_timing = "
+	    "'AFTER' "
+	    "ORDER BY action_order",
+	    &survey->arena, sizeof *survey->triggers, &items, &result, err);
+
+	survey->triggers = items;
+	while (items != NULL && rc == JRN_OK &&
+	    (row = mysql_fetch_row(result)) != NULL) {
+		struct my_trigger *trigger =
+		    &survey->triggers[survey->trigger_count++];
+		const char **texts[] = {&trigger->name, &trigger->table,
+		    &trigger->event, &trigger->created};
+
+		for (size_t i = 0;
+		     rc == JRN_OK && i < sizeof texts / sizeof *texts; i++)
+			rc = keep(survey, row[i], texts[i], err);
+	}
+	mysql_free_result(result);
+	return rc;
+}
+
+static const struct my_tracked *
+tracked_by_id(const struct my_survey *survey, uint64_t id)
+{
+	for (size_t i = 0; i < survey->tracked_count; i++)
+		if (survey->tracked[i].id == id)
+			return &survey->tracked[i];
+	return NULL;
+}
+
+static const struct my_tracked *
+tracked_by_name(const struct my_survey *survey, const char *name)
+{
+	for (size_t i = 0; i < survey->tracked_count; i++)
+		if (strcmp(survey->tracked[i].name, name) == 0)
+			return &survey->tracked[i];
+	return NULL;
+}
+
+/* A table that has taken the old name goes on in the renamed one's place. */
+static int
+find_renamed(struct my *my, const struct my_survey *survey, const char *name,
+    const struct my_tracked **was, struct jrn_error *err)
+{
+	for (size_t i = 0; i < survey->trigger_count; i++) {
+		const struct my_trigger *trigger = &survey->triggers[i];
+		const struct my_tracked *tracked;
+		int rc;
+
+		if (strcmp(trigger->table, name) != 0 ||
+		    (tracked = tracked_by_id(
+			 survey, my_trigger_table_id(trigger->name))) == NULL)
+			continue;
+		if ((rc = registry_has_table(my, tracked->name, err)) ==
+		    JRN_END)
+			*was = tracked;
+		return rc < 0 ? rc : JRN_OK;
+	}
+	return JRN_OK;
+}
+
+static void
+give_column_ids(struct my_definition *definition)
+{
+	struct jrn_column *columns = definition->columns;
+
+	for (uint32_t i = 0; i < definition->table.column_count; i++) {
+		uint64_t hash = hash_text(HASH_START, columns[i].name);
+		bool is_taken = true;
+
+		for (; is_taken; hash = hash_byte(hash, 0)) {
+			columns[i].id = (uint32_t)(hash % INT32_MAX) + 1;
+			is_taken = false;
+			for (uint32_t j = 0; j < i; j++)
+				is_taken |= columns[j].id == columns[i].id;
+		}
+	}
+}
+
+static uint64_t
+hash_columns(uint64_t hash, struct jrn_columns columns)
+{
+	for (uint32_t i = 0; i < columns.count; i++)
+		hash = hash_number(hash, columns.at[i]);
+	return hash_number(hash, columns.count);
+}
+
+/* We cannot tell which changes came before one of these changed. */
+static uint64_t
+hash_rules(const struct jrn_table *table)
+{
+	uint64_t hash = HASH_START;
+
+	for (uint32_t i = 0; i < table->column_count; i++) {
+		const struct jrn_column *column = &table->columns[i];
+
+		hash = hash_text(hash_text(hash, column->name), column->native);
+		hash = hash_text(hash, column->collation);
+		hash = hash_number(hash, column->flags);
+		if ((column->flags & JRN_COL_GENERATED) != 0)
+			hash = hash_text(hash, column->expression);
+	}
+	for (uint32_t i = 0; i < table->index_count; i++)
+		if ((table->indexes[i].flags & JRN_INDEX_UNIQUE) != 0)
+			hash = hash_text(hash, table->indexes[i].native);
+	for (uint32_t i = 0; i < table->foreign_key_count; i++) {
+		const struct jrn_foreign_key *key = &table->foreign_keys[i];
+
+		hash = hash_columns(hash, key->columns);
+		hash = hash_number(
+		    hash_number(hash, key->on_delete), key->on_update);
+	}
+	return hash;
+}
+
+static struct my_trigger *
+find_trigger(
+    const struct my_survey *survey, const char *table, const char *name)
+{
+	for (size_t i = 0; i < survey->trigger_count; i++)
+		if (strcmp(survey->triggers[i].name, name) == 0 &&
+		    strcmp(survey->triggers[i].table, table) == 0)
+			return &survey->triggers[i];
+	return NULL;
+}
+
+static int
+match_triggers(const struct my *my, const struct my_survey *survey,
+    struct my_surveyed *found, struct jrn_error *err)
+{
+	const struct jrn_table *table = &found->definition.table;
+
+	found->has_triggers = true;
+	found->now.made = HASH_START;
+	for (enum my_event event = 0; event < MY_EVENTS; event++) {
+		struct my_trigger *trigger;
+
+		if (my_trigger_name(
+			found->names[event], my, table, event, err) < 0)
+			return err->code;
+		trigger =
+		    find_trigger(survey, table->name, found->names[event]);
+		found->has_triggers &= trigger != NULL;
+		if (trigger == NULL)
+			continue;
+		trigger->in_use = true;
+		found->now.made = hash_text(found->now.made, trigger->created);
+	}
+	return JRN_OK;
+}
+
+static int
+describe(struct my *my, struct my_survey *survey, struct my_surveyed *found,
+    struct jrn_error *err)
+{
+	struct jrn_table *table = &found->definition.table, *stamped;
+
+	if (found->was != NULL)
+		table->id = found->was->id;
+	while (found->was == NULL && tracked_by_id(survey, table->id) != NULL)
+		table->id++;
+	give_column_ids(&found->definition);
+	if ((stamped = jrn_table_copy(table)) == NULL)
+		return jrn_fail_memory(err);
+	found->now = (struct my_tracked){.id = table->id,
+	    .name = table->name,
+	    .stamp = stamped->stamp,
+	    .rules = hash_rules(table)};
+	jrn_table_free(stamped);
+	survey->table_count++;
+	return match_triggers(my, survey, found, err);
+}
+
+static bool
+is_wanted(const struct my *my, const struct my_survey *survey, const char *name,
+    const struct my_tracked *was)
+{
+	const struct jrn_table named = {.schema = my->database,
+	    .name = name,
+	    .flags = JRN_TABLE_DEFAULT_SCHEMA};
+
+	if (was != NULL)
+		return survey->wants == NULL ||
+		    survey->wants(survey->context, was->id);
+	return survey->selections != NULL && !db_is_own_table("", name) &&
+	    selections_have(survey->selections, &named);
+}
+
+static int
+visit(struct my *my, struct my_survey *survey, const char *name,
+    struct jrn_error *err)
+{
+	struct my_surveyed *found = &survey->tables[survey->table_count];
+	int rc;
+
+	found->was = tracked_by_name(survey, name);
+	if (found->was == NULL &&
+	    find_renamed(my, survey, name, &found->was, err) < 0)
+		return err->code;
+	if (!is_wanted(my, survey, name, found->was))
+		return JRN_OK;
+	rc = my_definition_read(
+	    my, name, &found->definition, &survey->arena, err);
+	if (rc == JRN_OK)
+		rc = describe(my, survey, found, err);
+	return rc < 0 ? rc : JRN_OK;
+}
+
+int
+my_survey_run(struct my *my, struct my_survey *survey, struct jrn_error *err)
+{
+	MYSQL_RES *names = NULL;
+	MYSQL_ROW row;
+	void *items = NULL;
+	int rc;
+
+	if (read_tracked(my, survey, err) < 0 ||
+	    read_triggers(my, survey, err) < 0)
+		return err->code;
+	rc = query_list(my,
+	    "SELECT table_name FROM information_schema.tables "
+	    "WHERE table_schema = database() ORDER BY 1",
+	    &survey->arena, sizeof *survey->tables, &items, &names, err);
+	survey->tables = items;
+	while (items != NULL && rc == JRN_OK &&
+	    (row = mysql_fetch_row(names)) != NULL)
+		rc = visit(my, survey, row[0], err);
+	mysql_free_result(names);
+	return rc < 0 ? rc : my_survey_storage(my, survey, err);
+}
+
+const struct my_surveyed *
+my_survey_find(const struct my_survey *survey, uint64_t id)
+{
+	for (size_t i = 0; i < survey->table_count; i++)
+		if (survey->tables[i].now.id == id)
+			return &survey->tables[i];
+	return NULL;
+}
+
+int
+my_surveyed_mark(const struct my_surveyed *table)
+{
+	const struct my_tracked *was = table->was, *now = &table->now;
+
+	if (was == NULL)
+		return MY_MARK_CREATED;
+	if (!table->has_triggers || was->made != now->made ||
+	    was->rules != now->rules ||
+	    (was->storage != now->storage && was->storage != 0 &&
+		now->storage != 0))
+		return MY_MARK_STALE;
+	return was->stamp != now->stamp ||
+		(was->storage == 0 && now->storage != 0)
+	    ? MY_MARK_DEFINE
+	    : 0;
+}
