@@ -199,3 +199,37 @@ slot_has_passed() {
 	capture
 	[[ $(changes | wc -l) == 3 ]]
 }
+
+add_backlog() {
+	sql "$SRC" "INSERT INTO items (id, name)
+		SELECT i, repeat('x', 200) FROM generate_series($1, $1 + 9999) i"
+}
+
+@test "a backlog is read in bulk, and a transaction that spans it comes later" {
+	begin
+	load_target -T items
+	hold "INSERT INTO items VALUES (0, 'late')"
+	add_backlog 1
+	run -0 capture -v
+	[[ $output == *"in bulk"*"journalled 10000 changes"* ]]
+	end_held
+	add_backlog 10001
+	run -0 capture -v -o release=applied
+	[[ $output == *"in bulk"*"journalled 10001 changes"* ]]
+	# The slot is held behind the journal, so the server sends those again.
+	add_backlog 20001
+	run -0 capture -v
+	[[ $output == *"in bulk"*"journalled 10000 changes"* ]]
+	assert_level items
+}
+
+@test "a backlog that the server will not gather is streamed" {
+	begin
+	load_target -T items
+	sql "$SRC" "ALTER DATABASE src SET temp_file_limit = 0;
+		INSERT INTO items SELECT i, repeat('x', 1000000) FROM generate_series(1, 70) i;
+		INSERT INTO other SELECT generate_series(1, 30000)"
+	run -0 capture -v
+	[[ $output == *"in bulk"*"journalled 70 changes"* ]]
+	run -0 grep -c 'exceeds temp_file_limit' "$SERVERS/postgres-shared/log"
+}

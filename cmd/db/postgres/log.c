@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/message.h"
 #include "cli/system.h"
+#include "db/postgres/backlog_read.h"
 #include "db/postgres/changes.h"
 #include "db/postgres/sender.h"
 #include "db/read.h"
@@ -21,7 +23,11 @@ enum {
 	/* Messages between two looks at the clock. */
 	STRIDE = 512,
 	BEHIND_US = 50000,
-	LEASE_US = 10000000
+	LEASE_US = 10000000,
+	/* Bytes of log that are worth reading in bulk, and the most at a time.
+	 */
+	BACKLOG_LEAST = 1 << 20,
+	BACKLOG_MOST = 1 << 30
 };
 
 #define NO_LIMIT UINT64_MAX
@@ -45,6 +51,10 @@ struct log {
 	int64_t time;
 	bool in_txn;
 	bool behind;
+	bool may_read_bulk;
+	bool is_passed; /* the bulk read is in a transaction that is not its own
+	                 */
+	uint64_t bulk_end;
 	bool holds_begin;  /* the last message is for the next drain */
 	uint32_t messages; /* in this transaction */
 	char xid[INT_TEXT];
@@ -91,8 +101,18 @@ start_stream(struct log *log, struct jrn_error *err)
 static int
 revive_stream(struct log *log, struct jrn_error *err)
 {
-	return pg_sender_neglected(&log->sender) ? start_stream(log, err)
-						 : JRN_OK;
+	if (log->sender.pg != NULL && !pg_sender_neglected(&log->sender))
+		return JRN_OK;
+	return start_stream(log, err);
+}
+
+/* A bulk read starts where the slot is, so one that is held far back is left to
+ * the stream. */
+static bool
+has_backlog(const struct log *log)
+{
+	return log->mark.lsn >= log->reached + BACKLOG_LEAST &&
+	    log->reached < log->sender.released + BACKLOG_MOST / 8;
 }
 
 static int
@@ -101,6 +121,7 @@ begin_feed(
 {
 	struct pg_capture *capture = &log->changes.capture;
 	struct pg_registration registration;
+	struct pg_slot slot;
 	int rc;
 
 	if ((rc = pg_registration_of(capture, journal, &registration, err)) <
@@ -108,13 +129,17 @@ begin_feed(
 	    (rc = pg_exec(capture->pg, "SET synchronous_commit = local", err)) <
 		0 ||
 	    (rc = pg_warn_synchronous(capture->pg, err)) < 0 ||
-	    (rc = start_stream(log, err)) < 0 ||
+	    (rc = pg_slot_covers(capture, log->reached, &slot, err)) < 0 ||
 	    (rc = pg_compare_if_due(capture, err)) < 0 ||
 	    (rc = take_mark(log, err)) < 0 ||
 	    (rc = pg_flush_log(capture->pg, &log->mark.lsn, err)) < 0)
 		return rc;
 	log->goal = log->follow ? NO_LIMIT : log->mark.lsn;
 	log->released = registration.released;
+	log->sender.released = slot.confirmed;
+	log->may_read_bulk = true;
+	if (!has_backlog(log) && start_stream(log, err) < 0)
+		return err->code;
 	if (log->sender.released < log->reached)
 		log->last_commit = journal->start.time;
 	return pg_states_read(&log->changes.relations, capture, 0, err);
@@ -259,7 +284,7 @@ take_message(struct log *log, uint64_t limit, struct jrn_error *err)
 	    log->in_txn == (m->kind == PGOUTPUT_BEGIN))
 		return jrn_fail(err, JRN_EDATA,
 		    "%s sent a replication message out of turn",
-		    log->sender.pg->label);
+		    log->changes.capture.pg->label);
 	switch (m->kind) {
 	case PGOUTPUT_KEEPALIVE:
 		if (!log->in_txn)
@@ -339,6 +364,57 @@ read_slice(struct log *log, uint64_t limit, struct jrn_error *err)
 	return JRN_END;
 }
 
+static int
+take_bulk_message(void *context, struct jrn_error *err)
+{
+	struct log *log = context;
+	const struct pgoutput_message *m = &log->sender.message;
+
+	if (m->kind == PGOUTPUT_BEGIN)
+		log->is_passed =
+		    m->lsn < log->reached || m->lsn >= log->bulk_end;
+	if (!log->is_passed)
+		return take_message(log, log->bulk_end, err);
+	return m->kind == PGOUTPUT_RELATION ? take_relation(log, err) : JRN_OK;
+}
+
+/* Each read decodes an open transaction from its start again, so after one that
+ * met no commit, the stream takes over. */
+static int
+read_bulk(struct log *log, uint64_t limit, struct jrn_error *err)
+{
+	const struct pg_capture *capture = &log->changes.capture;
+	const uint64_t end = log->mark.lsn < limit ? log->mark.lsn : limit;
+	struct pg_slot slot;
+	int rc;
+
+	pg_sender_stop(&log->sender);
+	log->bulk_end = end > log->reached + BACKLOG_MOST
+	    ? log->reached + BACKLOG_MOST
+	    : end;
+	message_detail(
+	    "reading the log up to %s in bulk", pg_lsn_pos(log->bulk_end).text);
+	rc = pg_backlog_read(capture, log->bulk_end, &log->sender.message,
+	    take_bulk_message, log, err);
+	if (rc < 0 || pg_slot_covers(capture, log->reached, &slot, err) < 0)
+		return err->code;
+	log->may_read_bulk = log->heard > log->reached && log->bulk_end < end;
+	if (rc == JRN_OK)
+		hear(log, log->bulk_end);
+	return log->heard < limit ? JRN_OK : JRN_END;
+}
+
+static int
+read_more(struct log *log, uint64_t limit, struct jrn_error *err)
+{
+	log->may_read_bulk &= has_backlog(log);
+	if (log->may_read_bulk)
+		return read_bulk(log, limit, err);
+	if (revive_stream(log, err) < 0)
+		return err->code;
+	return read_slice(log, limit, err);
+}
+
 /* A keepalive has the server's clock even while its position is far behind, so
  * the time of a position with no commit comes from a mark. */
 static int
@@ -370,9 +446,8 @@ pg_log_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
 	int rc;
 
 	log->changes.sink = sink;
-	if (revive_stream(log, err) < 0 ||
-	    (log->follow && pg_compare_if_due(capture, err) < 0) ||
-	    (rc = read_slice(log, limit, err)) < 0 ||
+	if ((log->follow && pg_compare_if_due(capture, err) < 0) ||
+	    (rc = read_more(log, limit, err)) < 0 ||
 	    note_reached(log, limit, err) < 0)
 		return err->code;
 	/* If the copy finds a table changed, its next try must know how. */

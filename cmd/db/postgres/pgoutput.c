@@ -180,6 +180,16 @@ take_output(struct cursor *c, struct pgoutput_message *m)
 	}
 }
 
+static int
+check_end(const struct cursor *c, size_t len, struct jrn_error *err)
+{
+	if (!c->failed && c->left == 0)
+		return JRN_OK;
+	return jrn_fail(err, JRN_EDATA,
+	    "cannot read a replication message of %zu bytes, at byte %zu", len,
+	    len - c->left);
+}
+
 int
 pgoutput_decode(struct pgoutput_message *message, const void *bytes, size_t len,
     struct jrn_error *err)
@@ -198,12 +208,24 @@ pgoutput_decode(struct pgoutput_message *message, const void *bytes, size_t len,
 		message->sent = take_time(&c);
 		message->wants_reply = take_number(&c, 1) != 0;
 	}
-	if (c.failed || c.left > 0)
-		return jrn_fail(err, JRN_EDATA,
-		    "cannot read a replication message of %zu bytes, at byte "
-		    "%zu",
-		    len, len - c.left);
-	return JRN_OK;
+	return check_end(&c, len, err);
+}
+
+int
+pgoutput_decode_copied(struct pgoutput_message *message, const void *bytes,
+    size_t len, struct jrn_error *err)
+{
+	struct cursor c = {.next = bytes, .left = len};
+	const uint64_t fields = take_number(&c, 2);
+	const uint64_t lsn_size = take_number(&c, 4);
+	uint64_t data_size;
+
+	message->lsn = take_number(&c, 8);
+	data_size = take_number(&c, 4);
+	c.failed |= fields != 2 || lsn_size != 8 || data_size != c.left;
+	message->sent = 0;
+	take_output(&c, message);
+	return check_end(&c, len, err);
 }
 
 uint32_t

@@ -58,6 +58,9 @@ struct pgoutput_message {
 /* Reads one CopyData message.  Anything malformed is JRN_EDATA. */
 int pgoutput_decode(struct pgoutput_message *message, const void *bytes,
     size_t len, struct jrn_error *err);
+/* The same, of a row (lsn, data) in the binary format of COPY. */
+int pgoutput_decode_copied(struct pgoutput_message *message, const void *bytes,
+    size_t len, struct jrn_error *err);
 /* One of a truncate's `count` relations. */
 uint32_t pgoutput_truncated(const struct pgoutput_message *message, uint32_t i);
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/system.h"
+#include "db/postgres/backlog_read.h"
 #include "db/postgres/sender.h"
 
 enum {
@@ -48,7 +49,9 @@ pg_sender_start(struct pg_sender *sender, const struct pg_capture *capture,
 	    capture->name, pg_lsn_pos(lsn).text, capture->name);
 	if (pg_open(&pg, capture->pg, PG_REPLICATION, err) < 0)
 		return err->code;
-	if ((rc = pg_exec(pg, "SET wal_sender_timeout = '60s'", err)) == JRN_OK)
+	if ((rc = pg_exec(pg,
+		 PG_DECODING_MEMORY_SQL "; SET wal_sender_timeout = '60s'",
+		 err)) == JRN_OK)
 		do
 			rc = request(pg, sql, err);
 		while (rc < 0 && pg_slot_may_come_free(pg, &tries));
@@ -134,7 +137,8 @@ pg_sender_tell(struct pg_sender *sender, bool ask, struct jrn_error *err)
 int
 pg_sender_keep_alive(struct pg_sender *sender, struct jrn_error *err)
 {
-	if (clock_steady_ms() - sender->told_ms < TELL_PERIOD_MS)
+	if (sender->pg == NULL ||
+	    clock_steady_ms() - sender->told_ms < TELL_PERIOD_MS)
 		return JRN_OK;
 	return pg_sender_tell(sender, true, err);
 }

@@ -1,0 +1,64 @@
+/* A walsender sends each message by itself, which costs it more than decoding
+ * does.  The SQL function gathers them all first, beyond work_mem in a
+ * temporary file, and COPY then sends them in full packets. */
+#include <stdio.h>
+#include <string.h>
+
+#include "db/postgres/backlog_read.h"
+
+/* The signature, the flags and an empty extension; and the closing -1. */
+enum { COPY_HEADER = 19, COPY_TRAILER = 2 };
+
+struct reading {
+	struct pgoutput_message *message;
+	int (*take)(void *, struct jrn_error *);
+	void *context;
+	bool has_begun;
+};
+
+static int
+take_row(void *context, char *data, size_t len, struct jrn_error *err)
+{
+	struct reading *reading = context;
+
+	if (!reading->has_begun && len >= COPY_HEADER) {
+		data += COPY_HEADER;
+		len -= COPY_HEADER;
+	}
+	reading->has_begun = true;
+	if (len == 0 || len == COPY_TRAILER)
+		return JRN_OK;
+	if (pgoutput_decode_copied(reading->message, data, len, err) < 0)
+		return err->code;
+	return reading->take(reading->context, err);
+}
+
+int
+pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
+    struct pgoutput_message *message, int (*take)(void *, struct jrn_error *),
+    void *context, struct jrn_error *err)
+{
+	struct reading reading = {message, take, context, false};
+	char sql[512];
+	struct pg *pg;
+	int rc, tries = 0;
+
+	(void)snprintf(sql, sizeof sql,
+	    "COPY (SELECT lsn, data FROM pg_logical_slot_peek_binary_changes("
+	    "'%s', '%s', NULL, 'proto_version', '1', 'publication_names', "
+	    "'%s')) "
+	    "TO STDOUT (FORMAT binary)",
+	    capture->name, pg_lsn_pos(upto).text, capture->name);
+	if (pg_open(&pg, capture->pg, PG_PLAIN, err) < 0)
+		return err->code;
+	rc = pg_exec(pg, PG_DECODING_MEMORY_SQL "; SET work_mem = '64MB'", err);
+	if (rc == JRN_OK)
+		do
+			rc = pg_copy_out(pg, sql, take_row, &reading, err);
+		while (rc < 0 && !reading.has_begun &&
+		    pg_slot_may_come_free(pg, &tries));
+	pg_close(pg);
+	/* If it is more than a limit on temporary files, the stream will say.
+	 */
+	return rc < 0 && rc != JRN_EINTR && !reading.has_begun ? JRN_END : rc;
+}
