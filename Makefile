@@ -203,7 +203,8 @@ lint-warnings:
 lint-cppcheck:
 	@cppcheck --quiet --error-exitcode=1 --std=c11 --library=posix \
 		--enable=warning,style,performance,portability --inline-suppr \
-		--suppress=variableScope $(OWN_CPPFLAGS) $(LINTED_SOURCES)
+		--suppress=variableScope --suppress=redundantContinue \
+		$(OWN_CPPFLAGS) $(LINTED_SOURCES)
 
 lint-tidy: $(addprefix lint-tidy/,\
 	$(filter $(SOURCES) tests/%.c examples/%.c,$(LINTED)))

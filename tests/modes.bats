@@ -95,7 +95,7 @@ modes_agree() {
 	for mode in "${MODES[@]}"; do
 		TGT=${URL_OF[$mode]}
 		[[ -z $1 ]] || sql "$TGT" "$1"
-		tell_run "$mode" "${@:2}" >"$mode"
+		tell_run "$mode" "${@:2}" >"./$mode"
 		diff transactional "$mode"
 		[[ $mode == transactional ]] ||
 			assert_same_rows "${URL_OF[transactional]}" "$TGT"

@@ -214,11 +214,11 @@ statements() {
 	hold "update t set v = 5"
 	background jrn-apply -j j -t "$TGT" -f
 	applier=$BG_PID
-	wait_until sessions_are 1 'UPDATE `t`%'
+	wait_until sessions_are 1 "UPDATE \`t\`%"
 	run -75 jrn-apply -j j -t "$TGT"
 	finish "$applier" TERM
 	((status == 0))
-	wait_until sessions_are 0 'UPDATE `t`%'
+	wait_until sessions_are 0 "UPDATE \`t\`%"
 	release
 	jrn-apply -j j -t "$TGT"
 	assert_same_rows "$SRC" "$TGT"

@@ -6,7 +6,7 @@ load helpers
 
 setup() {
 	common_setup
-	MY=$(new_db "$ENGINE" my)
+	MY=$(new_db "${ENGINE:?}" my)
 }
 
 types_of() {

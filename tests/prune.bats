@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # jrn-prune removes what everyone has passed, and nothing else.
+# shellcheck disable=SC2154 # run sets stderr
 
 load helpers
 load shop

@@ -35,6 +35,7 @@ capture() {
 	"$CAPTURE" -s "$SRC" -j shop "$@"
 }
 
+# shellcheck disable=SC2120 # tests give the options
 load_shop() {
 	jrn-load -s "$SRC" -j shop -t "$TGT" "$@"
 }

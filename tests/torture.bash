@@ -111,7 +111,7 @@ crash_a_server() {
 start_capture() {
 	local follow=('' -f)
 
-	# shellcheck disable=SC2086 # no word, or one
+	# shellcheck disable=SC2086,SC2153 # no word, or one; open_shop sets CAPTURE
 	"$CAPTURE" -s "$SRC" -j shop -o receiver_size=256k ${follow[RANDOM % 2]} \
 		2>>log 3>&- &
 	CAPTURER=$!

@@ -135,6 +135,7 @@ journal_exists(const char *folder)
 	/* Whatever else is in the way, opening the journal will name it. */
 	if (dir == NULL)
 		return errno != ENOENT;
+	/* cppcheck-suppress readdirCalled ; the stream is this call's own */
 	while (!found && (entry = readdir(dir)) != NULL) {
 		const char *dot = strrchr(entry->d_name, '.');
 

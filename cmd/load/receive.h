@@ -36,8 +36,7 @@ int receiver_open(struct receiver *receiver, struct task *task,
 /* As in struct outlet. */
 bool receiver_wants(
     void *receiver, const struct jrn_table *table, const char **after);
-int receiver_take(
-    void *receiver, const struct jrn_entry *entry, struct jrn_error *err);
+int receiver_take(void *context, const struct jrn_entry *entry, struct jrn_error *err);
 /* Waits for the rows that were taken. */
 int receiver_flush(struct receiver *receiver, struct jrn_error *err);
 /* Makes a receiver that takes rows of the leader's table, on the connection of

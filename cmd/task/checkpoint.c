@@ -126,14 +126,18 @@ request_in_target(const struct model *model, struct db *db, const char *action,
 	return rc;
 }
 
+struct wanted {
+	const struct model *model;
+	bool found;
+};
+
 static int
-count_named(void *context, struct task_state *state, struct jrn_error *err)
+find_named(void *context, struct task_state *state, struct jrn_error *err)
 {
-	const struct model **wanted = context;
+	struct wanted *wanted = context;
 
 	(void)err;
-	if (*wanted != NULL && task_is_named(state, *wanted))
-		*wanted = NULL;
+	wanted->found |= task_is_named(state, wanted->model);
 	return JRN_OK;
 }
 
@@ -143,11 +147,11 @@ request_locally(const struct model *model, const char *action,
     const char *selection, struct jrn_error *err)
 {
 	const uint64_t id = (uint64_t)clock_now();
-	const struct model *missing = model;
+	struct wanted wanted = {.model = model};
 	struct recoveries list = {0};
-	int rc = local_list(model->journal, count_named, &missing, err);
+	int rc = local_list(model->journal, find_named, &wanted, err);
 
-	if (rc == JRN_OK && missing != NULL)
+	if (rc == JRN_OK && !wanted.found)
 		rc = task_is_unknown(model, model->journal, err);
 	if (rc == JRN_OK)
 		rc = local_read_recoveries(model->journal, model, &list, err);
@@ -175,13 +179,13 @@ recover(const struct options *options, struct db *db, const char *typed,
 		rc = jrn_buf_check(&selection, err);
 	if (rc == JRN_OK && db != NULL)
 		rc = request_in_target(
-		    model, db, action.data, jrn_buf_text(&selection), err);
+		    model, db, jrn_buf_text(&action), jrn_buf_text(&selection), err);
 	else if (rc == JRN_OK)
 		rc = request_locally(
-		    model, action.data, jrn_buf_text(&selection), err);
+		    model, jrn_buf_text(&action), jrn_buf_text(&selection), err);
 	if (rc == JRN_OK)
 		rc = report_done(options,
-		    strcmp(action.data, "none") == 0
+		    strcmp(jrn_buf_text(&action), "none") == 0
 			? "recovery cancelled"
 			: "the next jrn-apply takes the recovery",
 		    err);
