@@ -338,9 +338,9 @@ repairs() {
 	three_transactions
 	before=$(jrn-checkpoint -t "$TGT")
 	run -0 apply --dry-run
-	[[ $output == *"3 transactions"*"item: 2 inserts, 1 updates, 1 deletes"* ]]
+	[[ $output == *"3 transactions"*"item: 2 inserts, 1 update, 1 delete"* ]]
 	run -0 apply --dry-run --from 2+
-	[[ $output == *"would skip sequence 2"*"1 inserts"*"1 skipped"* ]]
+	[[ $output == *"would skip sequence 2"*"1 insert,"*"1 skipped"* ]]
 	run -0 apply --dry-run --to "$(seq_of UP)" --format json
 	jq -e '.transactions == 1 and .tables[0].inserts == 1 and
 		.tables[0].updates == 0' <<<"$output"

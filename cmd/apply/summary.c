@@ -19,9 +19,10 @@ counters_add(struct counters *sum, const struct counters *more)
 static void
 put_counters(struct jrn_buf *out, const struct counters *counters)
 {
-	jrn_buf_printf(out,
-	    "%" PRIu64 " inserts, %" PRIu64 " updates, %" PRIu64 " deletes",
-	    counters->inserts, counters->updates, counters->deletes);
+	jrn_buf_printf(out, "%s, %s, %s",
+	    counted(counters->inserts, "insert").text,
+	    counted(counters->updates, "update").text,
+	    counted(counters->deletes, "delete").text);
 	if (counters->repairs > 0)
 		jrn_buf_printf(
 		    out, ", %" PRIu64 " repaired", counters->repairs);
@@ -37,10 +38,9 @@ summary_of_run(const struct applier *applier, struct jrn_error *err)
 	struct jrn_buf text = {0};
 
 	put_counters(&text, &applier->totals);
-	message_note("applied %" PRIu64 " transactions, up to sequence %" PRIu64
-		     ": %s",
-	    applier->transactions, state->mark.checkpoint.seq,
-	    jrn_buf_text(&text));
+	message_note("applied %s, up to sequence %" PRIu64 ": %s",
+	    counted(applier->transactions, "transaction").text,
+	    state->mark.checkpoint.seq, jrn_buf_text(&text));
 	jrn_buf_reset(&text);
 	task_checkpoint_text(state, &text);
 	report_open(&report, NULL, '{');
@@ -114,10 +114,9 @@ summary_of_dry_run(const struct applier *applier, struct jrn_error *err)
 		jrn_buf_puts(&text, "nothing to apply\n");
 	else
 		jrn_buf_printf(&text,
-		    "would apply %" PRIu64 " transactions, sequences %" PRIu64
-		    " to %" PRIu64 "\n",
-		    applier->group_transactions, applier->first_seq,
-		    last_seq_of(applier));
+		    "would apply %s, sequences %" PRIu64 " to %" PRIu64 "\n",
+		    counted(applier->group_transactions, "transaction").text,
+		    applier->first_seq, last_seq_of(applier));
 	for (size_t i = 0; i < state->table_count; i++) {
 		const struct task_table *table = state->tables[i];
 

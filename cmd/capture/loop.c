@@ -12,6 +12,7 @@
 #include "cli/progress.h"
 #include "cli/system.h"
 #include "format/report.h"
+#include "format/value.h"
 #include "task/local.h"
 
 enum { HEARTBEAT_MS = 5000, TASKS_PERIOD_MS = 1000, WAIT_MS = 1000 };
@@ -313,9 +314,9 @@ report(const struct capture *capture, struct jrn_error *err)
 	const struct jrn_checkpoint *end = &journal_end(capture)->start;
 	struct report report = {0};
 
-	message_note("journalled %" PRIu64 " changes in %" PRIu64
-		     " transactions, up to sequence %" PRIu64 " (%s)",
-	    capture->sink.changes, capture->sink.transactions, end->seq,
+	message_note("journalled %s in %s, up to sequence %" PRIu64 " (%s)",
+	    counted(capture->sink.changes, "change").text,
+	    counted(capture->sink.transactions, "transaction").text, end->seq,
 	    end->pos.text);
 	if (!capture->options->json)
 		return JRN_OK;

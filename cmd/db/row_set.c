@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "db/row_set.h"
+#include "format/value.h"
 
 static bool
 is_key(const struct row_set *set, uint32_t at)
@@ -17,7 +18,7 @@ static bool
 takes_part(const struct row_set *set, uint32_t at)
 {
 	return set->op == WRITE_UPDATE ? value_is_given(&set->rows[0][at])
-	                               : is_key(set, at);
+				       : is_key(set, at);
 }
 
 void
@@ -48,7 +49,8 @@ add_equation(struct jrn_buf *sql, const struct dialect *dialect,
 /* The key stays as it is, and is set only where nothing else is. */
 void
 sql_set_assignments(struct jrn_buf *sql, const struct dialect *dialect,
-    const struct jrn_table *shape, const struct row_set *set, const char *prefix)
+    const struct jrn_table *shape, const struct row_set *set,
+    const char *prefix)
 {
 	bool any = false;
 
@@ -61,8 +63,8 @@ sql_set_assignments(struct jrn_buf *sql, const struct dialect *dialect,
 		any = true;
 	}
 	if (!any)
-		add_equation(sql, dialect, prefix,
-		    shape->columns[set->key.at[0]].name);
+		add_equation(
+		    sql, dialect, prefix, shape->columns[set->key.at[0]].name);
 }
 
 void
@@ -81,7 +83,8 @@ row_set_open(struct row_set_reader *reader, const struct jrn_table *shape,
 	*reader = (struct row_set_reader){.set = set};
 	if (set->op == WRITE_UPDATE)
 		return JRN_OK;
-	reader->key_only = calloc(shape->column_count, sizeof *reader->key_only);
+	reader->key_only =
+	    calloc(shape->column_count, sizeof *reader->key_only);
 	if (reader->key_only == NULL)
 		return jrn_fail_memory(err);
 	for (uint32_t i = 0; i < shape->column_count; i++)
@@ -97,7 +100,8 @@ row_set_row(struct row_set_reader *reader, size_t index)
 	if (reader->key_only == NULL)
 		return set->rows[index];
 	for (uint32_t i = 0; i < set->key.count; i++)
-		reader->key_only[set->key.at[i]] = set->rows[index][set->key.at[i]];
+		reader->key_only[set->key.at[i]] =
+		    set->rows[index][set->key.at[i]];
 	return reader->key_only;
 }
 
@@ -111,6 +115,6 @@ int
 row_set_count_error(uint64_t rows, uint64_t expected, struct jrn_error *err)
 {
 	return jrn_fail(err, JRN_EDATA,
-	    "net changes matched %" PRIu64 " rows in the target, not %" PRIu64,
-	    rows, expected);
+	    "net changes matched %s in the target, not %" PRIu64,
+	    counted(rows, "row").text, expected);
 }

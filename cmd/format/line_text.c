@@ -122,8 +122,9 @@ add_part(struct jrn_buf *out, const struct line *line)
 
 	jrn_buf_puts(out, "  ");
 	format_name(out, line->entry->table->columns[part->column].name);
-	jrn_buf_printf(out, ": %zu bytes at offset %zu of the %s value",
-	    part->len, part->offset, part->before ? "old" : "new");
+	jrn_buf_printf(out, ": %s at offset %zu of the %s value",
+	    counted(part->len, "byte").text, part->offset,
+	    part->before ? "old" : "new");
 }
 
 static void

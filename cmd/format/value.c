@@ -1,4 +1,5 @@
 /* Numbers, values and times as text.  The locale is always "C". */
+#include <inttypes.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -227,6 +228,20 @@ format_local_time(struct jrn_buf *out, int64_t time)
 	}
 	add_clock(out, &tm, ' ', fraction);
 	jrn_buf_printf(out, "%.3s:%s", zone, zone + 3);
+}
+
+struct counted
+counted(uint64_t count, const char *noun)
+{
+	const int len = (int)strlen(noun);
+	const bool takes_ies = count != 1 && len > 1 && noun[len - 1] == 'y' &&
+	    strchr("aeou", noun[len - 2]) == NULL;
+	const char *ending = takes_ies ? "ies" : "s";
+	struct counted words;
+
+	(void)snprintf(words.text, sizeof words.text, "%" PRIu64 " %.*s%s",
+	    count, len - takes_ies, noun, count == 1 ? "" : ending);
+	return words;
 }
 
 void

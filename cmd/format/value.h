@@ -40,6 +40,11 @@ void format_time(struct jrn_buf *out, int64_t time);
 void format_local_time(struct jrn_buf *out, int64_t time);
 /* For people: 512 B, 1.5 MiB. */
 void format_size(struct jrn_buf *out, uint64_t bytes);
+/* For people: counted(n, "entry").text is "1 entry" or "2 entries". */
+struct counted {
+	char text[64];
+};
+struct counted counted(uint64_t count, const char *noun);
 
 /* With its quotes; any bytes give valid JSON.  A byte that is not UTF-8 is
  * spelled out as the four characters \xff. */

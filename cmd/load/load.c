@@ -9,6 +9,7 @@
 #include "cli/system.h"
 #include "db/sql.h"
 #include "format/report.h"
+#include "format/value.h"
 #include "load/jobs.h"
 #include "load/load.h"
 #include "task/local.h"
@@ -20,8 +21,9 @@ report_load(const struct options *options, const struct receiver *receiver,
 	struct jrn_buf checkpoint = {0};
 	struct report report = {0};
 
-	message_note("loaded %" PRIu64 " rows into %" PRIu64 " tables",
-	    receiver->total_rows, receiver->total_tables);
+	message_note("loaded %s into %s",
+	    counted(receiver->total_rows, "row").text,
+	    counted(receiver->total_tables, "table").text);
 	if (!options->json)
 		return JRN_OK;
 	task_checkpoint_text(&receiver->task->state, &checkpoint);
@@ -118,9 +120,9 @@ load_for_recovery(
 			selections.data, default_jobs(), recovery->id},
 		    &receiver, err);
 	if (rc == JRN_OK)
-		message_note("reloaded %" PRIu64 " rows into %" PRIu64
-			     " tables",
-		    receiver.total_rows, receiver.total_tables);
+		message_note("reloaded %s into %s",
+		    counted(receiver.total_rows, "row").text,
+		    counted(receiver.total_tables, "table").text);
 	jrn_buf_release(&selections);
 	return rc;
 }
@@ -158,7 +160,7 @@ load_stream(struct task *task, struct jrn_reader *reader,
 	return rc < 0 ? rc : task_write_local(task, err);
 }
 
-/* Loads from the reader, or else from the source. */
+/* Loads the order from the source, or with none from the reader. */
 static int
 load_target(const struct options *options, struct jrn_reader *reader,
     const struct order *order, struct jrn_error *err)
@@ -172,7 +174,7 @@ load_target(const struct options *options, struct jrn_reader *reader,
 		rc = task_open(&task, db, &options->model, err);
 	if (rc == JRN_OK)
 		rc = task_lock(&task, LOCK_LOAD, err);
-	if (rc == JRN_OK && reader != NULL)
+	if (rc == JRN_OK && order == NULL)
 		rc = load_stream(&task, reader, &receiver, err);
 	else if (rc == JRN_OK)
 		rc = load_directly(&task, order, &receiver, err);
@@ -263,7 +265,7 @@ write_pipe(const struct options *options, struct sender *sender,
 	    sender_run(sender, &outlet, err) < 0 ||
 	    jrn_writer_finish(pipe->writer, err) < 0)
 		return err->code;
-	message_note("sent %" PRIu64 " rows", pipe->rows);
+	message_note("sent %s", counted(pipe->rows, "row").text);
 	return JRN_OK;
 }
 

@@ -8,6 +8,7 @@
 #include "apply/change.h"
 #include "cli/message.h"
 #include "db/sql.h"
+#include "format/value.h"
 #include "load/key.h"
 #include "load/receive.h"
 
@@ -104,8 +105,8 @@ begin_table(struct receiver *receiver, const struct jrn_entry *entry,
 		return prepare_table(receiver, entry->table, table, err);
 	if (check_resume_key(entry, after, err) < 0)
 		return err->code;
-	message_detail("resuming %s after %" PRIu64 " rows",
-	    jrn_buf_text(&table->label), receiver->rows);
+	message_detail("resuming %s after %s", jrn_buf_text(&table->label),
+	    counted(receiver->rows, "row").text);
 	return mapping_open(&receiver->mapping, task->db, entry->table, table,
 	    &receiver->policy, NULL, err);
 }
@@ -243,8 +244,8 @@ end_table(struct receiver *receiver, struct jrn_error *err)
 		fulfil_recoveries(receiver);
 	if (task_commit(task, err) < 0)
 		return err->code;
-	message_detail("loaded %s: %" PRIu64 " rows",
-	    jrn_buf_text(&table->label), receiver->rows);
+	message_detail("loaded %s: %s", jrn_buf_text(&table->label),
+	    counted(receiver->rows, "row").text);
 	receiver->total_tables++;
 	leave_table(receiver);
 	return JRN_OK;

@@ -8,6 +8,7 @@
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/system.h"
+#include "format/value.h"
 #include "load/key.h"
 #include "load/send.h"
 #include "model/check.h"
@@ -271,8 +272,8 @@ send_whole_or_in_parts(struct sender *sender, const struct outlet *outlet,
 		    &parts, sender->snapshot, begin.table, facts, wanted, err);
 	}
 	if (rc == JRN_OK) {
-		message_detail(
-		    "loading %s in %zu parts", begin.table->name, parts.count);
+		message_detail("loading %s in %s", begin.table->name,
+		    counted(parts.count, "part").text);
 		rc = outlet->divide(
 		    outlet->context, sender, &begin, &parts, err);
 	}

@@ -116,11 +116,11 @@ summarise(const struct plan *plan, bool dry_run)
 		return;
 	}
 	format_size(&size, plan->bytes);
-	message_note("%s %zu of %zu receivers (%s); the slowest task, \"%s\", "
+	message_note("%s %zu of %s (%s); the slowest task, \"%s\", "
 		     "has passed sequence %" PRIu64,
-	    dry_run ? "would remove" : "removed", plan->doomed, plan->count,
-	    jrn_buf_text(&size), jrn_buf_text(&plan->need.holder),
-	    plan->need.passed);
+	    dry_run ? "would remove" : "removed", plan->doomed,
+	    counted(plan->count, "receiver").text, jrn_buf_text(&size),
+	    jrn_buf_text(&plan->need.holder), plan->need.passed);
 	jrn_buf_release(&size);
 }
 

@@ -7,6 +7,7 @@
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "format/line.h"
+#include "format/value.h"
 #include "show/show.h"
 
 struct checked {
@@ -51,11 +52,13 @@ check_tails(const char *journal, struct checked *found, struct jrn_error *err)
 	for (size_t i = 0; rc == JRN_OK && i < count; i++) {
 		found->tail_bytes += list[i].tail_bytes;
 		if (list[i].tail_bytes > 0)
-			message_warn("%s has an unfinished tail of %" PRIu64
-				     " bytes after sequence %" PRIu64
+			message_warn("%s has an unfinished tail of %s after "
+			             "sequence %" PRIu64
 				     ": a capture is writing it, or the next "
-			             "will repair it",
-			    list[i].name, list[i].tail_bytes, list[i].end.seq);
+				     "will repair it",
+			    list[i].name,
+			    counted(list[i].tail_bytes, "byte").text,
+			    list[i].end.seq);
 	}
 	free(list);
 	return rc;
@@ -95,8 +98,8 @@ show_check(const struct options *options, struct jrn_error *err)
 	jrn_reader_close(reader);
 	if (rc < 0)
 		return rc;
-	message_note("no damage in %" PRIu64 " entries, %" PRIu64
-		     " transactions",
-	    found.entries, found.transactions);
+	message_note("no damage in %s, %s",
+	    counted(found.entries, "entry").text,
+	    counted(found.transactions, "transaction").text);
 	return options->json ? print_findings(&found, err) : JRN_OK;
 }

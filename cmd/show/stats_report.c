@@ -8,13 +8,11 @@
 static void
 add_summary(const struct stats *stats, struct jrn_buf *out)
 {
-	jrn_buf_printf(out, "%" PRIu64 " change%s", stats->changes,
-	    stats->changes == 1 ? "" : "s");
+	jrn_buf_puts(out, counted(stats->changes, "change").text);
 	if (stats->transactions > 0) {
 		jrn_buf_printf(out,
-		    " in %" PRIu64 " transaction%s, sequences %" PRIu64
-		    " to %" PRIu64 "\nfrom ",
-		    stats->transactions, stats->transactions == 1 ? "" : "s",
+		    " in %s, sequences %" PRIu64 " to %" PRIu64 "\nfrom ",
+		    counted(stats->transactions, "transaction").text,
 		    stats->first_seq, stats->last_seq);
 		format_local_time(out, stats->first_time);
 		jrn_buf_puts(out, " to ");

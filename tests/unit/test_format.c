@@ -169,6 +169,16 @@ omitted_values_are_told_from_null(void **state)
 	page_release(&page);
 }
 
+static void
+counts_agree_with_their_nouns(void **state)
+{
+	(void)state;
+	assert_string_equal(counted(0, "row").text, "0 rows");
+	assert_string_equal(counted(1, "entry").text, "1 entry");
+	assert_string_equal(counted(2, "entry").text, "2 entries");
+	assert_string_equal(counted(2, "key").text, "2 keys");
+}
+
 int
 main(void)
 {
@@ -177,6 +187,7 @@ main(void)
 	    cmocka_unit_test(values_are_safe_on_a_terminal),
 	    cmocka_unit_test(encodings_take_any_bytes),
 	    cmocka_unit_test(passwords_are_stripped),
+	    cmocka_unit_test(counts_agree_with_their_nouns),
 	    cmocka_unit_test(omitted_values_are_told_from_null),
 	};
 

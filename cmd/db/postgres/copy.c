@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "db/postgres/target.h"
+#include "format/value.h"
 
 /* The server holds this many rows before it puts them in its indexes. */
 #define SERVER_BATCH 1000
@@ -65,9 +66,9 @@ take_verdict(struct pg *pg, struct jrn_error *err)
 		rc = pg_fail(pg, result, err);
 	else if ((q->last_rows = pg_changed_rows(result)) != q->copy.rows)
 		rc = jrn_fail(err, JRN_EDATA,
-		    "the target kept %" PRIu64 " of %" PRIu64
-		    " rows; a trigger took the others",
-		    q->last_rows, q->copy.rows);
+		    "the target kept %" PRIu64
+		    " of %s; a trigger took the rest",
+		    q->last_rows, counted(q->copy.rows, "row").text);
 	if (rc < 0)
 		pg->db.failed_tag = tag_at_fault(pg, result);
 	PQclear(result);
