@@ -108,8 +108,9 @@ fail_mistyped(const char *text, struct jrn_error *err)
 		    "checkpoint \"%.200s\" is mistyped or incomplete: its "
 		    "checksum does not match",
 		    text);
-	return jrn_hint(
-	    err, "Paste the whole line that jrn-checkpoint prints.");
+	return jrn_hint(err,
+	    "Paste the whole line that jrn-checkpoint prints, from the word "
+	    "\"checkpoint:\" on.");
 }
 
 int

@@ -285,7 +285,9 @@ jrn_point_parse(const char *text, int64_t now, struct jrn_point *point,
 	*point = (struct jrn_point){0};
 	while (len > 0 && strchr(blanks, start[len - 1]) != NULL)
 		len--;
-	if (jrn_scan_prefix(&rest, "checkpoint:"))
+	/* One that has lost its first word is refused as a checkpoint. */
+	if (jrn_scan_prefix(&rest, "checkpoint:") ||
+	    jrn_scan_prefix(&rest, "v1#"))
 		return parse_checkpoint(start, len, point, err);
 	if (len < sizeof trimmed) {
 		(void)snprintf(

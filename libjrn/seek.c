@@ -343,8 +343,11 @@ fail_restored(struct seek *s)
 	    name_of(s), s->state->tally.seq, s->state->checkpoint.pos.text,
 	    wanted->seq, wanted->pos.text);
 	return jrn_hint(s->err,
-	    "Bring the journal up to date, or start a new one with jrn-capture "
-	    "--from CHECKPOINT; see jrn-recovery(7).");
+	    "Bring the journal up to date, or start a new one with %s "
+	    "--from CHECKPOINT; see jrn-recovery(7).",
+	    strcmp(s->reader->head.header.method, "trigger") == 0
+		? "jrn-trigger-pull"
+		: "jrn-capture");
 }
 
 static int

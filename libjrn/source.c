@@ -72,7 +72,8 @@ jrn_source_fail_damaged(const struct jrn_source *source, uint64_t offset,
 		    "read from with jrn-dump --check.");
 	return jrn_hint(err,
 	    "Replace the file with a good copy. Without one, start a new "
-	    "journal with jrn-capture --from CHECKPOINT; see jrn-recovery(7).");
+	    "journal: give --from CHECKPOINT to jrn-capture or "
+	    "jrn-trigger-pull, whichever wrote it; see jrn-recovery(7).");
 }
 
 int
@@ -202,7 +203,7 @@ fail_foreign(const struct jrn_source *source, struct jrn_error *err)
 	    source->name.data);
 	return jrn_hint(err,
 	    "Name a journal's folder or one of its receivers, or pipe in what "
-	    "jrn-load, jrn-capture --stdout or jrn-dump --format jrn writes.");
+	    "jrn-load, a capture's --stdout or jrn-dump --format jrn writes.");
 }
 
 static int

@@ -83,6 +83,9 @@ main_job() {
 	capture --init
 	run -2 apply
 	[[ $output == *"no checkpoint"*jrn-load*--from* ]]
+	run -2 jrn-apply -j shop -t sqlite:typo.db
+	run -2 jrn-apply -j shop -t sqlite:typo.db --from 99
+	[[ -z $(compgen -G 'typo.db*') ]]
 }
 
 @test "a plain copy joins a journal by --from" {

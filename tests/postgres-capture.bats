@@ -420,8 +420,12 @@ stdout_streams() {
 old_copy_is_a_gap() {
 	sql "$SRC" "$ITEMS"
 	capture --init
-	run -1 "$CAPTURE" -s "$TGT" -j j
-	[[ $output == *"is not the journal's source"* ]]
+	run -2 "$CAPTURE" -s "$TGT" -j j
+	[[ $output == *"is not the journal's source, which is another database of that server"* ]]
+	run -2 "$CAPTURE" -s "$TGT" -j j --check
+	[[ $output == *"is not being captured into"* ]]
+	run -2 jrn-load -s "$TGT" -j j -t sqlite:copy.db
+	[[ $output == *"is not the journal's source"* && ! -e copy.db ]]
 	cp -r j backup
 	sql "$SRC" "INSERT INTO items VALUES (2, 'ink')"
 	capture
@@ -442,7 +446,13 @@ lost_journal_is_adopted() {
 	sql "$SRC" "INSERT INTO items VALUES (3, 'nib');
 		CREATE TABLE later (n int); INSERT INTO later VALUES (1)"
 	run -1 capture --from "$early"
-	[[ $output == *"are gone"* ]]
+	[[ $output == *"are gone"*"run $CAPTURE --drop"* && $output != *"Apply what"* ]]
+	run -2 capture --check
+	[[ $output == *"that journal is gone"*"$CAPTURE --from"* ]]
+	run -2 capture --from log.000001:4
+	[[ $output == *"is a binlog position"* ]]
+	TZ=CET-1CEST,M3.5.0,M10.5.0/3 run -2 capture --from '2026-10-25 02:30'
+	[[ $output == *ambiguous* && ! -e j ]]
 	capture --from "$(jrn-checkpoint -t "$TGT")"
 	assert_level
 	assert_changes <<-'EOF'

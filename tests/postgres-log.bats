@@ -58,13 +58,21 @@ slot_has_passed() {
 @test "a slot that is gone or was made anew is a gap, and the cure works" {
 	begin
 	slot=$(sql "$SRC" "SELECT 'jrn_' || id FROM jrn.capture")
+	capture
+	capture --check
 	sql "$SRC" "SELECT pg_drop_replication_slot('$slot');
 		INSERT INTO items VALUES (1, 'missed')"
 	run -1 capture
 	[[ $output == *"slot $slot is gone"*"--drop"* ]]
+	run -2 capture --check
+	[[ $output == "needed: "*"slot $slot is gone"* ]]
+	run -2 jrn-capture -s "$SRC" --check
+	[[ $output == "needed: "*"slot $slot is gone"* ]]
 	sql "$SRC" "SELECT pg_create_logical_replication_slot('$slot', 'pgoutput')"
 	run -1 capture
 	[[ $output == *"has moved on, so the changes from "*" to "*" are gone"* ]]
+	run -2 capture --check
+	[[ $output == "needed: "*"has moved on"* ]]
 	capture --drop
 	rm -r j
 	capture --init
@@ -80,6 +88,8 @@ slot_has_passed() {
 	done
 	run -1 capture
 	[[ $output == *"invalidated replication slot"* ]]
+	run -2 capture --check
+	[[ $output == "needed: "*"invalidated replication slot"* ]]
 }
 
 @test "a source that was restored from a backup is a gap" {

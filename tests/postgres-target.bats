@@ -141,6 +141,19 @@ wait_for_waiters() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
+@test "a role that may not use or make a schema is told each grant" {
+	as_ordinary_role
+	sql "$ADMIN" "revoke all on schema public from app, public"
+	sql "$SRC" "create table t (id int); create schema sales; create table sales.t (id int)"
+	for object in 'SCHEMA "public"' 'DATABASE "tgt"'; do
+		run -2 jrn-load -s "$SRC" -t "$TGT"
+		[[ $output == *"permission denied"*"CREATE ON $object TO"* ]]
+		sql "$ADMIN" "$(grep -o 'GRANT .*;' <<<"$output")"
+	done
+	jrn-load -s "$SRC" -t "$TGT"
+	assert_same_rows "$SRC" "$TGT"
+}
+
 @test "a role that cannot turn a cascade off is refused" {
 	as_ordinary_role
 	sql "$SRC" "create table t (id int primary key)"

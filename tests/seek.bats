@@ -26,6 +26,10 @@ assert_finds() {
 		'[[1,4,"sealed"],[5,8,"sealed"],[9,14,"sealed"],[null,null,"open"]]' ]]
 	[[ $(jq '.receivers[0].size' out) == $(wc -c <shop/000001.JRN) ]]
 	[[ $(jq -r '.receivers[1].first_time' out) == "$(field 8 time)" ]]
+	rm shop/000002.JRN
+	run -0 --separate-stderr jrn-seek shop --format json
+	[[ $(jq -c '[.receivers[].after_gap]' <<<"$output") == '[false,true,false]' ]]
+	[[ $stderr == *"1 receiver missing between 000001.JRN and 000003.JRN, after sequence 4 and before 9"* ]]
 }
 
 @test "--from resolves every form of point" {
@@ -70,6 +74,8 @@ assert_finds() {
 	run -2 jrn-seek shop --from 0/16B3748
 	[[ $output == *'is a PostgreSQL log position'* ]]
 	run -2 jrn-seek shop --from "$(field 8 checkpoint)x"
+	run -2 jrn-seek shop --from "$(field 8 checkpoint | cut -d: -f2-)"
+	[[ $output == *'from the word "checkpoint:" on'* ]]
 	rm shop/000001.JRN
 	run -1 jrn-seek shop --from 2
 	[[ $output == *pruned* ]]

@@ -461,12 +461,17 @@ keep_writing() {
 	pull
 	run -1 jrn-trigger-pull -s "$SRC" -j backup
 	[[ $output == *pull-0*pull-1*"the journal is an old copy"* ]]
+	catch_up
+	run -1 jrn-apply -j backup -t "$TGT"
+	[[ $output == *"older backup"*"jrn-trigger-pull --from"* ]]
 }
 
 @test "a second journal cannot take the changes" {
 	start_items
 	run -2 jrn-trigger-pull -s "$SRC" -j other --init
 	[[ $output == *"already captured into"*shop* ]]
+	run -2 jrn-trigger-pull -s "$TGT" -j shop
+	[[ $output == *"another database"* ]]
 }
 
 @test "a new journal adopts the triggers at a checkpoint that has the last pull" {
@@ -481,7 +486,7 @@ keep_writing() {
 	run -2 pull --from "1 minute ago"
 	pull --from "$(jrn-checkpoint -t "$TGT")"
 	catch_up
-	run -1 jrn-trigger-pull -s "$SRC" -j lost
+	run -2 jrn-trigger-pull -s "$SRC" -j lost
 	[[ $output == *"now go to another journal"* ]]
 }
 

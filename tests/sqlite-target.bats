@@ -198,4 +198,11 @@ assert_same_answer() {
 	seq 1000 | cmp - target.db
 	run -2 jrn-load -s "$SRC" -t sqlite:nowhere/target.db
 	[[ $output == *nowhere/target.db* ]]
+	run -2 jrn-load -s "$SRC" -t sqlite:new.db -T missing
+	run -2 jrn-load -s sqlite:missing.db -t sqlite:new.db
+	[[ -z $(compgen -G 'new.db*') ]]
+	mkdir -m 555 locked
+	((EUID != 0)) || humbly=(setpriv --inh-caps -dac_override --bounding-set -dac_override)
+	run -2 "${humbly[@]}" jrn-load -s "$SRC" -t sqlite:locked/target.db
+	[[ $output == *'locked/target.db": Permission denied'* ]]
 }

@@ -61,8 +61,13 @@ int setup_rebuild(const struct source *source, struct jrn_error *err);
 int setup_drop(const struct source *source, struct jrn_error *err);
 
 /* check.c */
+/* `obstacle`, if not NULL, is what keeps the capture from going on. */
 int check_report(const struct source *source, const struct capture_spec *spec,
-    struct jrn_error *err);
+    const struct jrn_error *obstacle, struct jrn_error *err);
+/* Fails if the source has lost changes that the journal, which may be NULL, is
+ * yet to get. */
+int check_kept(const struct source *source, uint64_t capture_id,
+    const char *journal, struct jrn_error *err);
 /* Shows the warnings, and fails if anything blocks. */
 int check_require(const struct source *source, const struct capture_spec *spec,
     struct jrn_error *err);

@@ -92,15 +92,59 @@ print_text(const struct findings *findings, struct jrn_error *err)
 	return rc;
 }
 
+static int
+find_end(const char *journal, struct jrn_pos *pos, struct jrn_error *err)
+{
+	static const struct jrn_point end = {.kind = JRN_AT_END};
+	struct jrn_reader *reader = NULL;
+	struct jrn_place place = {0};
+	int rc = jrn_reader_open(&reader, journal, err);
+
+	if (rc == JRN_OK)
+		rc = jrn_reader_seek(
+		    reader, &end, JRN_SEEK_CHECKPOINT, &place, err);
+	jrn_reader_close(reader);
+	*pos = place.checkpoint.pos;
+	return rc;
+}
+
+int
+check_kept(const struct source *source, uint64_t capture_id,
+    const char *journal, struct jrn_error *err)
+{
+	const struct capture_ops *ops = source->ops;
+	struct jrn_pos before, after;
+	int rc;
+
+	if (ops->check_kept == NULL)
+		return JRN_OK;
+	if (journal == NULL)
+		return ops->check_kept(source->db, capture_id, NULL, err);
+	if (find_end(journal, &before, err) < 0)
+		return err->code;
+	rc = ops->check_kept(source->db, capture_id, &before, err);
+	if (rc != JRN_EGAP)
+		return rc;
+	if (find_end(journal, &after, err) < 0)
+		return err->code;
+	/* A running capture lets the source go on, but only after its journal.
+	 */
+	return jrn_pos_compare(&before, &after) == 0 ? rc : JRN_OK;
+}
+
 int
 check_report(const struct source *source, const struct capture_spec *spec,
-    struct jrn_error *err)
+    const struct jrn_error *obstacle, struct jrn_error *err)
 {
 	const struct options *options = source->options;
 	struct findings findings = {0};
-	int rc = check_source(source, spec, &findings, err);
 	size_t blocking;
+	int rc;
 
+	if (obstacle != NULL)
+		findings_add(
+		    &findings, true, obstacle->message, obstacle->hint);
+	rc = check_source(source, spec, &findings, err);
 	if (rc == JRN_OK && options->model.target != NULL)
 		rc = check_target(options->model.target, &findings, err);
 	if (rc == JRN_OK)

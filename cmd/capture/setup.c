@@ -273,19 +273,28 @@ refuse_lost_journal(const struct setup *setup, struct jrn_error *err)
 	    command, command);
 }
 
+/* Fails unless the folder and the source belong together, or both are new. */
+static int
+check_pair(const struct setup *setup, struct jrn_error *err)
+{
+	const struct capture_record *same_folder = record_of_folder(setup);
+
+	if (setup->has_journal)
+		return require_own_capture(setup, err);
+	if (same_folder != NULL &&
+	    same_folder->journal_id != setup->spec.journal_id)
+		return refuse_lost_journal(setup, err);
+	return JRN_OK;
+}
+
 static int
 init(struct setup *setup, struct jrn_error *err)
 {
 	const struct source *source = setup->source;
-	const struct capture_record *same_folder = record_of_folder(setup);
 	int rc;
 
-	if (setup->has_journal && require_own_capture(setup, err) < 0)
-		return err->code;
-	if (!setup->has_journal && same_folder != NULL &&
-	    same_folder->journal_id != setup->spec.journal_id)
-		return refuse_lost_journal(setup, err);
-	if ((rc = check_selection(setup, err)) < 0 ||
+	if ((rc = check_pair(setup, err)) < 0 ||
+	    (rc = check_selection(setup, err)) < 0 ||
 	    (rc = choose_ids(setup, err)) < 0 ||
 	    (rc = check_require(source, &setup->spec, err)) < 0)
 		return rc;
@@ -309,6 +318,24 @@ orphaned_capture(const struct setup *setup)
 }
 
 static int
+check_from(const struct source *source, struct jrn_error *err)
+{
+	const struct jrn_point *from = &source->options->from_point;
+	const struct jrn_header header = {
+	    .engine = source->db->engine->name, .method = source->ops->method};
+
+	if (from->kind == JRN_AT_FIRST || from->kind == JRN_AT_END ||
+	    from->kind == JRN_AT_SEQ || from->kind == JRN_AFTER_SEQ)
+		jrn_fail(err, JRN_EUSAGE,
+		    "--from %s is a place in a journal, not in the source",
+		    source->options->from);
+	else if (jrn_point_check(from, &header, err) == JRN_OK)
+		return JRN_OK;
+	return jrn_hint(
+	    err, "Give a checkpoint, a time or a position of this source.");
+}
+
+static int
 adopt(struct setup *setup, struct jrn_error *err)
 {
 	const struct options *options = setup->source->options;
@@ -323,14 +350,8 @@ adopt(struct setup *setup, struct jrn_error *err)
 		    "Leave --from out to go on.  If that journal is damaged, "
 		    "move its folder aside first.");
 	}
-	if (from->kind == JRN_AT_FIRST || from->kind == JRN_AT_END ||
-	    from->kind == JRN_AT_SEQ || from->kind == JRN_AFTER_SEQ) {
-		jrn_fail(err, JRN_EUSAGE,
-		    "--from %s is a place in a journal, not in the source",
-		    options->from);
-		return jrn_hint(
-		    err, "Give a checkpoint, a time or a source position.");
-	}
+	if (check_from(setup->source, err) < 0)
+		return err->code;
 	settings->from_hash = hash_text(HASH_START, options->from);
 	if (from->kind == JRN_AT_TIME) {
 		settings->from_time = (uint64_t)from->checkpoint.time;
@@ -348,9 +369,33 @@ adopt(struct setup *setup, struct jrn_error *err)
 	return begin_journal(setup, from, err);
 }
 
+/* With no journal named, every capture of the source is looked at. */
+static int
+find_obstacle(const struct setup *setup, struct jrn_error *err)
+{
+	const char *journal = setup->model->journal;
+	int rc = journal != NULL ? check_pair(setup, err) : JRN_OK;
+
+	if (rc == JRN_OK && setup->has_journal)
+		return check_kept(
+		    setup->source, setup->spec.capture_id, journal, err);
+	for (size_t i = 0;
+	     journal == NULL && rc == JRN_OK && i < setup->record_count; i++)
+		rc = check_kept(
+		    setup->source, setup->records[i].capture_id, NULL, err);
+	return rc;
+}
+
 static int
 check(struct setup *setup, struct jrn_error *err)
 {
+	struct jrn_error obstacle = {0};
+	const int found = find_obstacle(setup, &obstacle);
+
+	if (found < 0 && found != JRN_EGAP && found != JRN_EUSAGE) {
+		*err = obstacle;
+		return found;
+	}
 	if (check_selection(setup, err) < 0)
 		return err->code;
 	/* With no journal named, the question is about the one there is. */
@@ -360,7 +405,8 @@ check(struct setup *setup, struct jrn_error *err)
 	}
 	if (choose_ids(setup, err) < 0)
 		return err->code;
-	return check_report(setup->source, &setup->spec, err);
+	return check_report(
+	    setup->source, &setup->spec, found < 0 ? &obstacle : NULL, err);
 }
 
 static int

@@ -92,9 +92,14 @@ struct feed {
 
 struct capture_ops {
 	const char *method; /* as in jrn_header.method */
-	/* The next four change nothing. */
+	/* The next five change nothing. */
 	int (*check)(struct db *db, const struct capture_spec *spec,
 	    struct findings *findings, struct jrn_error *err);
+	/* Fails as open() would if the source has lost the capture's changes
+	 * after `pos`; with NULL, if it has stopped keeping any.  It may
+	 * run beside a feed.  NULL if there is no log. */
+	int (*check_kept)(struct db *db, uint64_t capture_id,
+	    const struct jrn_pos *pos, struct jrn_error *err);
 	/* The SQL that install() would run, as a script for the engine's
 	 * client. Once a DBA has run it, install() needs no right to create
 	 * anything. */

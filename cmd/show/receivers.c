@@ -1,8 +1,11 @@
 /* jrn-seek's list of receivers. */
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "cli/message.h"
 #include "format/grid.h"
 #include "format/report.h"
+#include "format/value.h"
 #include "show/show.h"
 
 /* What a receiver holds; all 0 when that is no entry. */
@@ -26,6 +29,28 @@ static const char *
 state_of(const struct jrn_receiver_info *info)
 {
 	return info->sealed ? "sealed" : "open";
+}
+
+static bool
+follows_gap(const struct jrn_receiver_info *list, size_t i)
+{
+	return i > 0 && list[i].number != list[i - 1].number + 1;
+}
+
+static void
+warn_of_gaps(const struct jrn_receiver_info *list, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (follows_gap(list, i))
+			message_warn(
+			    "the journal has a gap: %s missing between %s and "
+			    "%s, after sequence %" PRIu64 " and before %" PRIu64
+			    "; see jrn-recovery(7)",
+			    counted(list[i].number - list[i - 1].number - 1,
+				"receiver")
+				.text,
+			    list[i - 1].name, list[i].name, list[i - 1].end.seq,
+			    list[i].start.seq + 1);
 }
 
 static void
@@ -81,6 +106,7 @@ list_as_json(
 		report_count(out, "size", list[i].size);
 		report_count(out, "tail_bytes", list[i].tail_bytes);
 		report_text(out, "state", state_of(&list[i]));
+		report_bool(out, "after_gap", follows_gap(list, i));
 		report_close(out, '}');
 	}
 	report_close(out, ']');
@@ -106,6 +132,7 @@ show_receivers(const struct options *options, struct jrn_error *err)
 	else
 		list_as_text(list, count, &report.text);
 	rc = output_write(&report.text, err);
+	warn_of_gaps(list, count);
 	jrn_buf_release(&report.text);
 	free(list);
 	return rc;

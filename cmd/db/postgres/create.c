@@ -141,11 +141,5 @@ pg_create(struct db *db, const struct jrn_table *table, struct jrn_error *err)
 	    (rc = pg_make_schema(pg, schema, err)) == JRN_OK &&
 	    (rc = pg_make_types(pg, table, err)) == JRN_OK)
 		rc = make_table(pg, schema, table, err);
-	if (rc == JRN_EUSAGE && pg_failed_with(pg, "42501") &&
-	    err->hint[0] == '\0')
-		jrn_hint(err,
-		    "Grant the role CREATE on it, or create the table \"%s\" "
-		    "beforehand.",
-		    table->name);
 	return pg_leave(pg, began, rc, err);
 }

@@ -78,10 +78,40 @@ fail_in_client(struct pg *pg, const PGresult *result, struct jrn_error *err)
 	return JRN_EAGAIN;
 }
 
+/* Only the server's words name the object, and they may be in any language. */
+static int
+hint_grant(const struct pg *pg, const char *words, struct jrn_error *err)
+{
+	static const char schema[] = "permission denied for schema ";
+	static const char database[] = "permission denied for database ";
+	struct jrn_buf grant = {0};
+
+	if (strncmp(words, schema, sizeof schema - 1) == 0) {
+		jrn_buf_printf(&grant, "USAGE%s ON SCHEMA ",
+		    pg->role == DB_SOURCE ? "" : ", CREATE");
+		pg_name(&grant, words + sizeof schema - 1);
+	} else if (strncmp(words, database, sizeof database - 1) == 0) {
+		jrn_buf_puts(&grant, "CREATE ON DATABASE ");
+		pg_name(&grant, words + sizeof database - 1);
+	} else {
+		return jrn_hint(err,
+		    "Grant role %s the privileges that jrn-postgres(7) lists "
+		    "for a %s.",
+		    PQuser(pg->conn),
+		    pg->role == DB_SOURCE ? "source" : "target");
+	}
+	jrn_buf_puts(&grant, " TO ");
+	pg_name(&grant, PQuser(pg->conn));
+	jrn_hint(err, "Have its owner run: GRANT %s;", jrn_buf_text(&grant));
+	jrn_buf_release(&grant);
+	return err->code;
+}
+
 int
 pg_fail(struct pg *pg, const PGresult *result, struct jrn_error *err)
 {
 	const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	const char *words = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
 	const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);
 	enum jrn_code code;
@@ -96,8 +126,7 @@ pg_fail(struct pg *pg, const PGresult *result, struct jrn_error *err)
 	    code_of_failure(pg, pg->role == DB_SOURCE ? JRN_EUSAGE : JRN_EDATA);
 	/* Of refused data, the caller names the table and the row. */
 	jrn_fail(err, code, "%s", code == JRN_EDATA ? "" : pg->label);
-	add_part(err, code == JRN_EDATA ? "" : ": ",
-	    PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+	add_part(err, code == JRN_EDATA ? "" : ": ", words);
 	add_part(err, ": ", PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL));
 	if (pg_failed_with(pg, "22") && context &&
 	    strncmp(context, "COPY ", 5) == 0)
@@ -105,6 +134,8 @@ pg_fail(struct pg *pg, const PGresult *result, struct jrn_error *err)
 	if (pg_failed_with(pg, "55P03"))
 		hint = "Another session holds a lock; pg_locks shows which. "
 		       "Try again once it has ended.";
+	if (pg_failed_with(pg, "42501") && hint == NULL && words != NULL)
+		return hint_grant(pg, words, err);
 	return hint ? jrn_hint(err, "%s", hint) : code;
 }
 

@@ -17,6 +17,22 @@ check(struct db *db, const struct capture_spec *spec, struct findings *findings,
 }
 
 static int
+check_kept(struct db *db, uint64_t capture_id, const struct jrn_pos *pos,
+    struct jrn_error *err)
+{
+	const struct pg_capture capture =
+	    pg_capture_of(db, PG_BY_LOG, capture_id);
+	struct pg_registration registration;
+	struct pg_slot slot;
+
+	if (pg_registration_read(&capture, &registration, err) < 0)
+		return err->code;
+	if (!registration.ready)
+		return JRN_OK;
+	return pg_slot_covers(&capture, pos != NULL ? pos->low : 0, &slot, err);
+}
+
+static int
 script(struct db *db, const struct capture_spec *spec, struct jrn_buf *sql,
     struct jrn_error *err)
 {
@@ -123,7 +139,7 @@ covers_time(const struct pg_capture *capture, int64_t released, int64_t time,
 	    "%s: replication slot %s has let go of the changes from %s",
 	    capture->pg->label, capture->name, jrn_buf_text(&gap));
 	jrn_buf_release(&gap);
-	return pg_hint_begin_again(capture, err);
+	return JRN_EGAP;
 }
 
 /* With a time, any position of the slot will do. */
@@ -171,7 +187,8 @@ adopt(struct db *db, const struct capture_spec *spec,
 		    "--init and jrn-load.");
 	}
 	if (covers_point(&capture, registration.released, from, &slot, err) < 0)
-		return err->code;
+		return err->code == JRN_EGAP ? pg_hint_no_journal(&capture, err)
+					     : err->code;
 	start->pos = pg_lsn_pos(slot.confirmed);
 	(void)snprintf(
 	    before, sizeof before, "s.place < %" PRIu64, slot.confirmed);
@@ -194,6 +211,7 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 const struct capture_ops postgres_log_ops = {
     .method = PG_BY_LOG,
     .check = check,
+    .check_kept = check_kept,
     .script = script,
     .list = list,
     .tables = tables,

@@ -69,6 +69,25 @@ pg_hint_begin_again(const struct pg_capture *capture, struct jrn_error *err)
 	    capture->by_log ? "jrn-capture" : "jrn-trigger-pull");
 }
 
+int
+pg_hint_no_journal(const struct pg_capture *capture, struct jrn_error *err)
+{
+	return jrn_hint(err,
+	    "Without those changes, no new journal can go on from there.  "
+	    "Begin again: run %s --drop, then --init, then jrn-load.",
+	    capture->by_log ? "jrn-capture" : "jrn-trigger-pull");
+}
+
+/* An identity begins with the engine, the server's id and the database's. */
+static bool
+is_same_server(const char *identity, const char *other)
+{
+	const size_t engine = strcspn(identity, "/") + 1;
+
+	return strncmp(identity, other,
+		   engine + strcspn(identity + engine, "/") + 1) == 0;
+}
+
 static int
 check_identity(const struct pg_capture *capture,
     const struct jrn_header *journal, struct jrn_error *err)
@@ -77,10 +96,12 @@ check_identity(const struct pg_capture *capture,
 	int rc = pg_source_identity(capture, &identity, err);
 
 	if (rc == JRN_OK && strcmp(identity.data, journal->source) != 0) {
-		jrn_fail(err, JRN_EGAP,
-		    "%s is not the journal's source: it is %s, and the journal "
-		    "is of %s",
-		    capture->pg->label, identity.data, journal->source);
+		jrn_fail(err, JRN_EUSAGE,
+		    "%s is not the journal's source, which is %s",
+		    capture->pg->label,
+		    is_same_server(identity.data, journal->source)
+			? "another database of that server"
+			: "on another server");
 		rc = jrn_hint(err,
 		    "Check -s and -j.  If the database was replaced or "
 		    "restored "

@@ -115,7 +115,9 @@ judge_slot(const struct pg_capture *capture, const PGresult *state,
     uint64_t lsn, struct pg_slot *slot, struct jrn_error *err)
 {
 	const char *label = capture->pg->label, *name = capture->name;
-	const struct jrn_pos from = pg_lsn_pos(lsn);
+	const struct jrn_pos from = lsn != 0
+	    ? pg_lsn_pos(lsn)
+	    : (struct jrn_pos){.text = "the last capture"};
 
 	if (PQntuples(state) == 0)
 		return jrn_fail(err, JRN_EGAP,
@@ -134,7 +136,7 @@ judge_slot(const struct pg_capture *capture, const PGresult *state,
 		    "%s: publication %s was dropped or altered, so slot %s "
 		    "cannot give the changes after %s",
 		    label, name, name, from.text);
-	if (slot->confirmed > lsn)
+	if (lsn != 0 && slot->confirmed > lsn)
 		return jrn_fail(err, JRN_EGAP,
 		    "%s: replication slot %s has moved on, so the changes from "
 		    "%s "
@@ -150,7 +152,8 @@ judge_slot(const struct pg_capture *capture, const PGresult *state,
 }
 
 /* Left to itself, the server starts later than asked, or waits beyond the end
- * of its log, and says nothing. */
+ * of its log, and says nothing.  An lsn of 0 asks only whether the slot works.
+ */
 int
 pg_slot_covers(const struct pg_capture *capture, uint64_t lsn,
     struct pg_slot *slot, struct jrn_error *err)

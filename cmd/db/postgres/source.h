@@ -84,6 +84,8 @@ int pg_captured_now(const struct pg_capture *capture,
  * `condition` holds leave them. */
 int pg_start_fill(const struct pg_capture *capture, const char *condition,
     struct capture_start *start, struct jrn_error *err);
+/* Adds to *err what to do when a new journal would begin with a gap. */
+int pg_hint_no_journal(const struct pg_capture *capture, struct jrn_error *err);
 /* Adds to *err how to go on after changes were lost, and returns its code. */
 int pg_hint_begin_again(
     const struct pg_capture *capture, struct jrn_error *err);

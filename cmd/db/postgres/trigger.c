@@ -95,7 +95,7 @@ take_over(const struct pg_capture *capture, const struct capture_spec *spec,
 		    "%s no longer has the triggers that took the changes after "
 		    "%s",
 		    capture->pg->label, pos->text);
-		return pg_hint_begin_again(capture, err);
+		return pg_hint_no_journal(capture, err);
 	}
 	start->pos = pull_pos(registration.pull, true);
 	if (jrn_pos_compare(&start->pos, pos) != 0) {
@@ -103,7 +103,7 @@ take_over(const struct pg_capture *capture, const struct capture_spec *spec,
 		    "%s: dd_journal goes on from %s, and the checkpoint is at "
 		    "%s, so the changes between them are gone",
 		    capture->pg->label, start->pos.text, pos->text);
-		return pg_hint_begin_again(capture, err);
+		return pg_hint_no_journal(capture, err);
 	}
 	if (pg_start_fill(capture,
 		"s.id NOT IN (SELECT id FROM jrn.dd_journal WHERE op = 'S')",

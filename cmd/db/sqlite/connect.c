@@ -90,11 +90,9 @@ check_file(const char *path, enum db_role role, struct jrn_error *err)
 		    : cannot_open(path, "it is not a file", err);
 	if (errno != ENOENT)
 		return cannot_open(path, strerror(errno), err);
-	if (role == DB_TARGET_CHECK)
+	if (role == DB_TARGET || role == DB_TARGET_CHECK)
 		return check_folder(path, err);
-	return role == DB_TARGET
-	    ? JRN_OK
-	    : cannot_open(path, "the file does not exist", err);
+	return cannot_open(path, "the file does not exist", err);
 }
 
 /* The first pauses are short, to find the gaps between a busy writer's
@@ -156,12 +154,57 @@ configure(struct lite *lite, enum db_role role, struct jrn_error *err)
 	return rc;
 }
 
+static bool
+holds_nothing(struct lite *lite)
+{
+	struct jrn_error ignored;
+	int64_t count;
+
+	if (lite_integer(lite,
+		"SELECT 1 FROM sqlite_schema WHERE tbl_name NOT IN "
+		"('jrn_txn_state', 'jrn_table_state') LIMIT 1",
+		NULL, &count, &ignored) < 0 ||
+	    count > 0 ||
+	    lite_integer(lite,
+		"SELECT 1 FROM sqlite_schema WHERE name = 'jrn_txn_state'",
+		NULL, &count, &ignored) < 0)
+		return false;
+	return count == 0 ||
+	    (lite_integer(lite, "SELECT count(*) FROM jrn_txn_state", NULL,
+		 &count, &ignored) == JRN_OK &&
+		count == 0);
+}
+
+/* A command that failed leaves no empty database.  Another may be about to fill
+ * it: if that has read the file, we cannot leave WAL mode; if it has not,
+ * SQLite refuses it every write to a removed file. */
+static void
+remove_if_unused(struct lite *lite)
+{
+	struct jrn_error ignored;
+	int moved = 0;
+
+	lite->patience_ms = 0;
+	if (!sqlite3_get_autocommit(lite->handle))
+		(void)lite_exec(lite, "ROLLBACK", &ignored);
+	if (holds_nothing(lite) &&
+	    lite_exec(lite, "PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE",
+		&ignored) == JRN_OK &&
+	    holds_nothing(lite) &&
+	    sqlite3_file_control(lite->handle, "main", SQLITE_FCNTL_HAS_MOVED,
+		&moved) == SQLITE_OK &&
+	    !moved)
+		(void)unlink(lite->path);
+}
+
 static void
 lite_close(struct db *db)
 {
 	struct lite *lite = lite_of(db);
 
 	lite_forget_statements(lite);
+	if (lite->made_file)
+		remove_if_unused(lite);
 	sqlite3_close_v2(lite->handle);
 	lite_unlock(lite);
 	free(lite->path);
@@ -192,6 +235,18 @@ connect_file(
 }
 
 static int
+connect_missing(
+    struct db **db, const char *path, enum db_role role, struct jrn_error *err)
+{
+	const bool makes = role == DB_TARGET;
+	const int rc = connect_file(db, makes ? path : ":memory:", role, err);
+
+	if (rc == JRN_OK)
+		lite_of(*db)->made_file = makes;
+	return rc;
+}
+
+static int
 lite_connect(
     struct db **db, const char *url, enum db_role role, struct jrn_error *err)
 {
@@ -207,7 +262,7 @@ lite_connect(
 	    (rc = check_file(jrn_buf_text(&path), role, err)) == JRN_OK)
 		rc = connect_file(db, jrn_buf_text(&path), role, err);
 	else if (rc == JRN_END)
-		rc = connect_file(db, ":memory:", role, err);
+		rc = connect_missing(db, jrn_buf_text(&path), role, err);
 	jrn_buf_release(&path);
 	return rc;
 }

@@ -58,7 +58,7 @@ registry_check_owner(const struct lite *lite, const struct registry *registry,
     uint64_t capture_id, uint64_t journal_id, struct jrn_error *err)
 {
 	if (!registry->exists || registry->capture_id != capture_id) {
-		jrn_fail(err, JRN_EGAP,
+		jrn_fail(err, JRN_EUSAGE,
 		    "\"%s\" does not have this journal's capture: it is "
 		    "another "
 		    "database, or was restored, or its capture was dropped",
@@ -69,7 +69,7 @@ registry_check_owner(const struct lite *lite, const struct registry *registry,
 	}
 	if (registry->journal_id == journal_id)
 		return JRN_OK;
-	jrn_fail(err, JRN_EGAP,
+	jrn_fail(err, JRN_EUSAGE,
 	    "the changes of \"%s\" now go to another journal, in \"%s\"",
 	    lite->path, registry->folder);
 	return jrn_hint(err, "Use that journal.");

@@ -23,6 +23,7 @@ struct lite {
 	int64_t patience_ms;
 	int64_t busy_since;
 	/* Only in a target: */
+	bool made_file;
 	int lock_fd; /* -1 until a lock is taken */
 	/* The schema version that the copies of our triggers were made at. */
 	int64_t mirrored_version;
