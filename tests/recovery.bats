@@ -94,6 +94,24 @@ sell() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
+@test "receivers are pruned or missing" {
+	for lost in 1 2; do
+		open_shop sqlite-trigger sqlite
+		sql "$SRC" 'CREATE TABLE big (id integer PRIMARY KEY, v text)'
+		start_shop
+		for first in 1001 2001 3001; do
+			fill "$SRC" big "$first" $((first + 599))
+			capture -o receiver_size=4K -o compress=0
+		done
+		mv "shop/00000$lost.JRN" .
+		run -1 apply
+		[[ $output == *"has a gap"*"jrn-recovery(7)"* ]]
+		recipe 'Receivers that the target needs are pruned or missing'
+		sell 1
+		level
+	done
+}
+
 @test "a load was interrupted" {
 	for display in 1 2; do
 		open_shop postgres postgres
