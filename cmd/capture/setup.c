@@ -483,7 +483,7 @@ drop(struct setup *setup, struct jrn_error *err)
 		record = record_of_folder(setup);
 	if (setup->model->journal == NULL && setup->record_count == 1)
 		record = setup->records;
-	if (record == NULL && setup->record_count > 0 &&
+	else if (record == NULL && setup->record_count > 0 &&
 	    (!setup->has_journal ||
 		record_of_id(setup, setup->spec.capture_id) != NULL))
 		return ask_which_to_drop(setup, err);

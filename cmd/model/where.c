@@ -78,9 +78,11 @@ disconnect_table(sqlite3_vtab *vtab)
 static int
 open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
 {
+	struct cursor *opened = calloc(1, sizeof *opened);
+
 	(void)vtab;
-	*cursor = calloc(1, sizeof(struct cursor));
-	return *cursor != NULL ? SQLITE_OK : SQLITE_NOMEM;
+	*cursor = (sqlite3_vtab_cursor *)opened;
+	return opened != NULL ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int

@@ -246,7 +246,7 @@ my_add_indexes(
     struct db *db, const struct jrn_table *table, struct jrn_error *err)
 {
 	struct my *my = my_of(db);
-	struct my_definition target;
+	struct my_definition target = {0};
 	struct jrn_arena arena = {0};
 	int rc;
 

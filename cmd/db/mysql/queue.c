@@ -12,7 +12,8 @@ my_queue_open(struct my *my, struct jrn_error *err)
 {
 	struct my_queue *q = calloc(1, sizeof *q);
 
-	if ((my->queue = q) == NULL)
+	my->queue = q;
+	if (q == NULL)
 		return jrn_fail_memory(err);
 	q->gathering = &q->batches[0];
 	q->sent = &q->batches[1];
