@@ -244,7 +244,9 @@ enum jrn_table_flag {
 	JRN_TABLE_STALE = 1 << 2,
 	/* A member lost rows that its bound does not tell: a refresh is owed,
 	 * to those who want them gone.  Changes go on being journalled. */
-	JRN_TABLE_MEMBER_LOST = 1 << 3
+	JRN_TABLE_MEMBER_LOST = 1 << 3,
+	/* The source's table has more columns, which never leave it. */
+	JRN_TABLE_NARROWED = 1 << 4
 };
 
 struct jrn_table {

@@ -18,7 +18,6 @@ model() {
 }
 
 lite_shop() {
-	unset JRN_MODEL
 	open_shop sqlite-trigger sqlite
 }
 

@@ -14,6 +14,7 @@ SHOP_TARGETS=(postgres sqlite)
 SHOP_SOURCES=(postgres postgres-trigger sqlite-trigger)
 
 open_shop() {
+	unset JRN_MODEL
 	SHOP_COUNT=$((${SHOP_COUNT-0} + 1))
 	mkdir "$BATS_TEST_TMPDIR/$SHOP_COUNT"
 	cd "$BATS_TEST_TMPDIR/$SHOP_COUNT" || return

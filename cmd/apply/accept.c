@@ -123,6 +123,57 @@ accept_unedited(const struct task_table *table, const struct policy *policy,
 	    "again, or with --recover structure, which keeps its rows.");
 }
 
+static const struct rule *
+rule_of_column(
+    const struct policy *policy, const struct jrn_table *table, uint32_t at)
+{
+	static const enum rule_kind kinds[] = {RULE_COLUMNS,
+	    RULE_EXCLUDE_COLUMNS, RULE_KEY, RULE_RENAME, RULE_TYPE};
+	const struct rule *rule = NULL;
+
+	for (size_t i = 0; rule == NULL && i < sizeof kinds / sizeof *kinds;
+	     i++)
+		rule = rules_naming(&policy->rules, kinds[i], table, at);
+	return rule;
+}
+
+int
+accept_renames(const struct policy *policy, const struct jrn_entry *change,
+    struct jrn_error *err)
+{
+	const struct jrn_table *old = change->previous, *table = change->table;
+
+	for (uint32_t i = 0; old != NULL && i < old->column_count; i++) {
+		const struct jrn_column *was = &old->columns[i];
+		const struct rule *rule = rule_of_column(policy, old, i);
+
+		for (uint32_t k = 0; rule != NULL && k < table->column_count;
+		     k++) {
+			if (table->columns[k].id != was->id ||
+			    rule_of_column(policy, table, k) == rule)
+				continue;
+			jrn_fail(err, JRN_EDATA,
+			    "%s: column \"%s\" is now named \"%s\"",
+			    rule->origin, was->name, table->columns[k].name);
+			return jrn_hint(err,
+			    "Put the new name in the model, and run "
+			    "jrn-checkpoint --recover structure.");
+		}
+	}
+	return JRN_OK;
+}
+
+int
+accept_reorganised(const struct policy *policy, struct jrn_error *err)
+{
+	if (!policy_is_numbered(policy))
+		return JRN_OK;
+	jrn_fail(err, JRN_EDATA, "the source has changed its record numbers");
+	return jrn_hint(err,
+	    "Run jrn-checkpoint --recover load.  Give --init this model, and "
+	    "the capture will send a fresh copy by itself next time.");
+}
+
 static bool
 is_edited(const struct task *task, const struct task_table *table)
 {

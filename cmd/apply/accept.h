@@ -18,6 +18,13 @@ int accept_table(const struct task *task, const struct jrn_table *source,
 int accept_unedited(const struct task_table *table, const struct policy *policy,
     struct jrn_error *err);
 
+/* JRN_EDATA if the change renames a column that the model names, so that it
+ * would be copied or left out against the model's intent. */
+int accept_renames(const struct policy *policy, const struct jrn_entry *change,
+    struct jrn_error *err);
+/* JRN_EDATA if a reorganisation has moved records that are found by number. */
+int accept_reorganised(const struct policy *policy, struct jrn_error *err);
+
 /* For the start of a run: checks the model's names against the journal's
  * tables, wherever the task has not accepted them before. */
 int accept_names(struct task *task, const struct jrn_catalog *journal,

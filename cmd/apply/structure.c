@@ -1,6 +1,7 @@
 /* Entries that concern a whole table. */
 #include <string.h>
 
+#include "apply/accept.h"
 #include "apply/admit.h"
 #include "apply/applier.h"
 #include "cli/message.h"
@@ -130,6 +131,8 @@ structure_apply(struct applier *applier, struct task_table *table,
 		    : structure_refuse(table, "has this new name", err);
 	case JRN_DT:
 		return structure_refuse(table, "was dropped", err);
+	case JRN_RG:
+		return accept_reorganised(&table->lane->policy, err);
 	default:
 		return JRN_OK;
 	}

@@ -250,6 +250,7 @@ use_source(struct capture *capture, struct jrn_error *err)
 
 	if ((rc = source_check_method(source, journal_end(capture), err)) < 0 ||
 	    (rc = check_selection(capture, err)) < 0 ||
+	    (rc = setup_verify_model(source, err)) < 0 ||
 	    (rc = source->ops->open(source->db, journal_end(capture),
 		 capture->options->follow, &capture->feed, err)) < 0)
 		return rc;

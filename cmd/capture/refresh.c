@@ -47,6 +47,7 @@ copy_table(struct sink *sink, struct snapshot *snapshot, uint64_t id,
 	if (sink_change(sink, &copy.entry, err) < 0)
 		return err->code;
 	copy.entry.type = JRN_PT;
+	scan.entry = &copy.entry;
 	return snapshot->db->engine->read->scan(
 	    snapshot, &scan, take_row, &copy, err);
 }

@@ -9,6 +9,8 @@
 #include "cli/system.h"
 #include "db/read.h"
 #include "format/report.h"
+#include "model/captured.h"
+#include "model/check.h"
 #include "task/hash.h"
 
 /* The journal's folder and the source's captures, side by side. */
@@ -18,6 +20,7 @@ struct setup {
 	struct capture_spec spec;
 	struct settings settings;
 	struct jrn_buf folder;
+	struct jrn_buf columns;
 	bool has_journal;
 	struct jrn_arena arena;
 	struct capture_record *records;
@@ -113,6 +116,7 @@ with_setup(const struct source *source, job_fn *job, bool lenient,
 	struct setup setup = {.source = source,
 	    .model = model,
 	    .spec = {.folder = "",
+		.columns = "",
 		.selection = &model->selection,
 		.full_images = model->full_images}};
 	int rc = source->ops->list(
@@ -125,12 +129,45 @@ with_setup(const struct source *source, job_fn *job, bool lenient,
 	if (rc == JRN_OK)
 		rc = job(&setup, err);
 	jrn_buf_release(&setup.folder);
+	jrn_buf_release(&setup.columns);
 	jrn_arena_release(&setup.arena);
 	return rc;
 }
 
+static bool
+is_numbered(const struct policy *policy, const struct jrn_table *table)
+{
+	(void)table;
+	return policy_is_numbered(policy);
+}
+
+/* Adds what the model asks of the source to the spec. */
 static int
-check_selection(const struct setup *setup, struct jrn_error *err)
+take_model(struct setup *setup, const struct jrn_catalog *tables,
+    struct jrn_error *err)
+{
+	const struct model *model = setup->model;
+	struct capture_spec *spec = &setup->spec;
+
+	if (model_check(model, tables, err) < 0 ||
+	    model_globs_where(model, tables, policy_needs_images, &setup->arena,
+		&spec->whole_images, err) < 0 ||
+	    model_globs_where(model, tables, is_numbered, &setup->arena,
+		&spec->numbered, err) < 0)
+		return err->code;
+	choices_of_model(&setup->columns, model, tables);
+	spec->columns = jrn_buf_text(&setup->columns);
+	if (setup->columns.len == 0 || setup->source->ops->chooses_columns)
+		return jrn_buf_check(&setup->columns, err);
+	jrn_fail(err, JRN_EUSAGE,
+	    "capture by %s from %s has no capture_columns",
+	    setup->source->ops->method, setup->source->db->engine->title);
+	return jrn_hint(
+	    err, "exclude_columns keeps columns out of a target only.");
+}
+
+static int
+check_selection(struct setup *setup, struct jrn_error *err)
 {
 	struct db *db = setup->source->db;
 	struct jrn_catalog tables = {0};
@@ -139,6 +176,8 @@ check_selection(const struct setup *setup, struct jrn_error *err)
 	if (rc == JRN_OK)
 		rc = selection_check(
 		    &setup->model->selection, &tables, db->label, err);
+	if (rc == JRN_OK)
+		rc = take_model(setup, &tables, err);
 	jrn_catalog_release(&tables);
 	return rc;
 }
@@ -366,6 +405,8 @@ adopt(struct setup *setup, struct jrn_error *err)
 	/* An adopted capture keeps its tables. */
 	if (record_of_id(setup, setup->spec.capture_id) != NULL)
 		setup->spec.selection = NULL;
+	else if (check_selection(setup, err) < 0)
+		return err->code;
 	return begin_journal(setup, from, err);
 }
 
@@ -494,6 +535,34 @@ drop(struct setup *setup, struct jrn_error *err)
 	if (setup->model->journal != NULL && !setup->has_journal)
 		settings_discard(setup->model->journal);
 	return report_done(setup, "dropped", err);
+}
+
+/* Changes that the source holds already are past helping, but no more are let
+ * out under a model that forbids it. */
+static int
+verify_columns(struct setup *setup, struct jrn_error *err)
+{
+	const struct source *source = setup->source;
+	struct jrn_reader *reader = NULL;
+	struct jrn_catalog tables = {0};
+	int rc = jrn_reader_open(&reader, setup->model->journal, err);
+
+	if (rc == JRN_OK)
+		rc = source->ops->tables(source->db, setup->spec.capture_id,
+		    jrn_reader_catalog(reader), &tables, err);
+	if (rc == JRN_OK)
+		rc = captured_check(setup->model, &tables, err);
+	jrn_catalog_release(&tables);
+	jrn_reader_close(reader);
+	return rc;
+}
+
+int
+setup_verify_model(const struct source *source, struct jrn_error *err)
+{
+	return model_chooses_columns(&source->options->model)
+	    ? with_setup(source, verify_columns, false, err)
+	    : JRN_OK;
 }
 
 int

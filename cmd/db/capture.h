@@ -21,6 +21,10 @@ struct capture_spec {
 	 */
 	const struct selection *selection;
 	bool full_images;
+	/* Like `selection`, these add to what the source remembers. */
+	struct patterns whole_images; /* the tables that need them regardless */
+	struct patterns numbered; /* those to refresh if their records move */
+	const char *columns;      /* see model/captured.h */
 };
 
 /* One thing that --check reports. */
@@ -91,7 +95,8 @@ struct feed {
 };
 
 struct capture_ops {
-	const char *method; /* as in jrn_header.method */
+	const char *method;   /* as in jrn_header.method */
+	bool chooses_columns; /* it honours capture_spec.columns */
 	/* The next five change nothing. */
 	int (*check)(struct db *db, const struct capture_spec *spec,
 	    struct findings *findings, struct jrn_error *err);

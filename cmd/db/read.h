@@ -17,6 +17,9 @@ struct scan {
 	bool ordered;                  /* by key; bounds need it too */
 	const struct jrn_value *after; /* exclusive */
 	const struct jrn_value *upto;  /* inclusive */
+	/* Unless NULL, it is given each row's member_rank and record number,
+	 * where the engine has those, before the row is taken. */
+	struct jrn_entry *entry;
 	/* Above 0, about that fraction of the rows will do.  Only an engine
 	 * that can join a snapshot is asked for it. */
 	double sample;

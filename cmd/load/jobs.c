@@ -29,6 +29,7 @@ struct job {
 	struct receiver receiver;
 	size_t part;
 	struct chunk chunk;
+	struct jrn_entry entry; /* the row at hand */
 };
 
 static void
@@ -78,12 +79,11 @@ static int
 take_row(void *context, const struct jrn_value *row, struct jrn_error *err)
 {
 	struct job *job = context;
-	const struct jrn_entry entry = {
-	    .type = JRN_PT, .table = job->crew->table, .row = row};
-	int rc = receiver_take(&job->receiver, &entry, err);
+	int rc;
 
-	if (rc == JRN_OK)
-		rc = chunk_add(&job->chunk, entry.table, row, err);
+	job->entry.row = row;
+	if ((rc = receiver_take(&job->receiver, &job->entry, err)) == JRN_OK)
+		rc = chunk_add(&job->chunk, job->entry.table, row, err);
 	return rc == JRN_END ? commit_chunk(job, row, err) : rc;
 }
 
@@ -99,10 +99,12 @@ static int
 load_part(struct job *job, struct jrn_error *err)
 {
 	const struct part *part = &job->crew->parts->at[job->part];
-	struct scan scan = {.table = job->crew->table, .ordered = true};
+	struct scan scan = {
+	    .table = job->crew->table, .ordered = true, .entry = &job->entry};
 	struct jrn_arena arena = {0};
 	int rc = JRN_OK;
 
+	job->entry = (struct jrn_entry){.type = JRN_PT, .table = scan.table};
 	if (!decode_bound(&part->after, scan.table, &scan.after, &arena) ||
 	    !decode_bound(&part->upto, scan.table, &scan.upto, &arena))
 		rc = jrn_fail(err, JRN_EDAMAGED,

@@ -338,7 +338,7 @@ receiver_commit_parts(struct receiver *leader, struct receiver *assistant,
 	}
 	if (record_progress(leader, table, err) < 0)
 		return err->code;
-	if (parts != NULL)
+	if (parts != NULL && mapping_is_resumable(&leader->mapping))
 		parts_encode(parts, &table->resume_key);
 	if (assistant == NULL)
 		return task_commit_table(leader->task, table, err);

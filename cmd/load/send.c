@@ -11,6 +11,7 @@
 #include "format/value.h"
 #include "load/key.h"
 #include "load/send.h"
+#include "model/captured.h"
 #include "model/check.h"
 #include "task/local.h"
 
@@ -76,6 +77,34 @@ check_model(const struct sender *sender, struct jrn_error *err)
 	return rc;
 }
 
+/* A capture's tables are narrowed by the source; a plain copy's are not. */
+static int
+choose_columns(struct sender *sender, struct jrn_error *err)
+{
+	struct jrn_catalog *tables = &sender->tables;
+	struct jrn_arena arena = {0};
+	struct jrn_buf choices = {0};
+	int rc;
+
+	if (sender->journal != NULL)
+		return captured_check(sender->model, tables, err);
+	choices_of_model(&choices, sender->model, tables);
+	rc = jrn_buf_check(&choices, err);
+	for (size_t i = 0; rc == JRN_OK && choices.len > 0 && i < tables->count;
+	     i++) {
+		const struct jrn_table *table = tables->tables[i];
+		struct jrn_table chosen;
+
+		rc = table_choose(table, choices_find(choices.data, table),
+		    &arena, &chosen, err);
+		if (rc == JRN_OK)
+			rc = jrn_catalog_put(tables, &chosen, err);
+	}
+	jrn_arena_release(&arena);
+	jrn_buf_release(&choices);
+	return rc;
+}
+
 static int
 select_tables(struct sender *sender, struct jrn_error *err)
 {
@@ -95,7 +124,7 @@ select_tables(struct sender *sender, struct jrn_error *err)
 			rc = jrn_catalog_put(
 			    &sender->tables, all.tables[i], err);
 	jrn_catalog_release(&all);
-	return rc;
+	return rc < 0 ? rc : choose_columns(sender, err);
 }
 
 static void
@@ -197,10 +226,12 @@ static int
 emit(struct chunker *chunker, enum jrn_entry_type type,
     const struct jrn_value *row, struct jrn_error *err)
 {
-	chunker->entry.type = type;
+	const struct jrn_entry mark = {
+	    .type = type, .table = chunker->entry.table, .row = row};
+
 	chunker->entry.row = row;
-	return chunker->outlet->take(
-	    chunker->outlet->context, &chunker->entry, err);
+	return chunker->outlet->take(chunker->outlet->context,
+	    type == JRN_PT ? &chunker->entry : &mark, err);
 }
 
 static int
@@ -221,9 +252,11 @@ static int
 send_rows(struct sender *sender, const struct outlet *outlet,
     struct jrn_entry begin, const char *after, struct jrn_error *err)
 {
-	struct chunker chunker = {outlet, {.table = begin.table},
+	struct chunker chunker = {outlet, {JRN_PT, .table = begin.table},
 	    .resumable = (begin.flags & JRN_RESUMABLE) != 0};
-	struct scan scan = {.table = begin.table, .ordered = chunker.resumable};
+	struct scan scan = {.table = begin.table,
+	    .ordered = chunker.resumable,
+	    .entry = &chunker.entry};
 	struct jrn_arena arena = {0};
 	int rc;
 

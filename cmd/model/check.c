@@ -114,7 +114,10 @@ model_check_columns(const struct model *model, const struct jrn_table *table,
 		for (size_t k = 0; k < rule->name_count; k++) {
 			const char *name = rule->names[k];
 
-			if (rule_column(table, name) >= 0)
+			/* A narrowed table may have it in the source. */
+			if (rule_column(table, name) >= 0 ||
+			    (rule->kind == RULE_EXCLUDE_COLUMNS &&
+				(table->flags & JRN_TABLE_NARROWED) != 0))
 				continue;
 			if (rule->glob != NULL && !has_wildcard(rule->glob))
 				return rule_no_column(rule, table, name, err);

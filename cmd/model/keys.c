@@ -54,7 +54,7 @@ _Static_assert(sizeof model_keys / sizeof *model_keys <= KEYS_MAX,
 /* Refused by name: ignoring one would copy rows other than those asked for. */
 static const char *const reserved[] = {"trace_file", "continue_on_error", "ddl",
     "truncate", "member_add", "member_remove", "reorganize", "drop_table",
-    "origin", "refresh", "capture_columns"};
+    "origin", "refresh"};
 
 static bool
 is_reserved(const char *name)

@@ -24,6 +24,7 @@ static const struct rule_key {
     {"type", RULE_TYPE, FORM_TEXT, "type.active = boolean"},
     {"compute", RULE_COMPUTE, FORM_SQL,
 	"compute.worth decimal(14,2) = stock * price"},
+    {"capture_columns", RULE_CAPTURE_COLUMNS, FORM_LIST, NULL},
     {"tag", RULE_TAG, FORM_TEXT, "tag.shop = 7"},
 };
 

@@ -103,7 +103,8 @@ install(struct db *db, const struct capture_spec *spec,
 		return JRN_OK;
 	if (!spec->full_images)
 		message_note("tables with a key get only that as their before "
-			     "image; jrn-dump --undo needs -o images=full");
+			     "image, unless the model needs more; jrn-dump "
+		             "--undo needs -o images=full");
 	return begin_journal(&capture, spec, start, err);
 }
 
@@ -210,6 +211,7 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 
 const struct capture_ops postgres_log_ops = {
     .method = PG_BY_LOG,
+    .chooses_columns = true,
     .check = check,
     .check_kept = check_kept,
     .script = script,

@@ -192,9 +192,11 @@ pg_captured_table(const struct pg_capture *capture, const char *text,
 {
 	const uint32_t unseen =
 	    capture->by_log ? JRN_COL_GENERATED : JRN_COL_VIRTUAL;
+	const size_t skip = pg_withheld_length(text, len);
 	struct pg_definition definition;
 
-	if (pg_definition_parse(text, len, &definition, arena, err) < 0)
+	if (pg_definition_parse(
+		text + skip, len - skip, &definition, arena, err) < 0)
 		return err->code;
 	*table = definition.table;
 	for (uint32_t i = 0; i < table->column_count; i++)
@@ -203,7 +205,7 @@ pg_captured_table(const struct pg_capture *capture, const char *text,
 	for (uint32_t i = 0; i < table->key.count; i++)
 		if (table->columns[table->key.at[i]].flags & JRN_COL_UNLOGGED)
 			table->key.count = 0;
-	return JRN_OK;
+	return pg_withhold(text, skip, table, arena, err);
 }
 
 struct listing {
@@ -252,7 +254,8 @@ pg_captured_now(const struct pg_capture *capture, struct jrn_catalog *tables,
 	if (!registration.found)
 		return JRN_OK;
 	return list_tables(capture,
-	    "SELECT jrn.definition(relid) FROM jrn.tracked "
+	    "SELECT jrn.withheld(relid, kept)::text || jrn.definition(relid) "
+	    "FROM jrn.tracked "
 	    "WHERE capture = $1 AND relid = root ORDER BY relid",
 	    tables, err);
 }

@@ -29,7 +29,7 @@ position_of(const struct jrn_table *table, uint32_t id, uint32_t guess)
 {
 	uint32_t at = 0;
 
-	if (table->columns[guess].id == id)
+	if (guess < table->column_count && table->columns[guess].id == id)
 		return guess;
 	while (at < table->column_count && table->columns[at].id != id)
 		at++;
@@ -46,6 +46,32 @@ is_sent_as(const struct pgoutput_column *sent, const struct jrn_column *column,
 }
 
 static bool
+is_withheld(const struct pg_field *attribute)
+{
+	return attribute->type == InvalidOid;
+}
+
+static uint32_t
+count_captured(const struct pg_state *state)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < state->attribute_count; i++)
+		count += !is_withheld(&state->attributes[i]);
+	return count;
+}
+
+/* The log has no field for a withheld column that is generated. */
+static bool
+is_stray(const struct reading *r, uint32_t field, uint32_t field_count)
+{
+	const struct pgoutput_column *sent = r->relation->columns;
+
+	return field < field_count &&
+	    (sent == NULL || jrn_table_column(r->table, sent[field].name) < 0);
+}
+
+static bool
 match_fields(const struct reading *r, uint32_t field_count, uint16_t *fields)
 {
 	const struct pgoutput_column *sent = r->relation->columns;
@@ -58,6 +84,10 @@ match_fields(const struct reading *r, uint32_t field_count, uint16_t *fields)
 		const uint32_t at = position_of(r->table, attribute->id, i);
 		const struct jrn_column *column = &r->table->columns[at];
 
+		if (is_withheld(attribute)) {
+			field += is_stray(r, field, field_count);
+			continue;
+		}
 		if (at == r->table->column_count)
 			return false;
 		if (field < field_count &&
@@ -111,7 +141,7 @@ bind_fields(
 	    binding->field_count == field_count)
 		return JRN_OK;
 	binding->state_id = 0;
-	if (r->state->attribute_count != r->table->column_count ||
+	if (count_captured(r->state) != r->table->column_count ||
 	    r->table->column_count > PG_MAX_FIELDS ||
 	    (r->changes->capture.by_log &&
 		(r->relation->columns == NULL ||

@@ -224,6 +224,14 @@ add_bound(struct jrn_buf *sql, const struct reading *r, const char *comparison,
 	return rc;
 }
 
+/* The last field then says whether the row is in the oldest partition. */
+static bool
+ranks_rows(const struct reading *r)
+{
+	return r->scan->entry != NULL &&
+	    (r->scan->table->flags & JRN_TABLE_PARTITIONED) != 0;
+}
+
 static int
 write_copy(struct jrn_buf *sql, struct reading *r, struct jrn_error *err)
 {
@@ -236,6 +244,11 @@ write_copy(struct jrn_buf *sql, struct reading *r, struct jrn_error *err)
 			jrn_buf_printf(sql, "%s%s",
 			    r->field_count++ > 0 ? ", " : "",
 			    PQgetvalue(r->names, (int)i, 0));
+	if (ranks_rows(r))
+		jrn_buf_printf(sql,
+		    "%stableoid = (SELECT min(oid) FROM pg_class "
+		    "WHERE oid = ANY ('%s') AND relkind <> 'p')",
+		    r->field_count++ > 0 ? ", " : "", r->members.data);
 	jrn_buf_printf(sql, " FROM %s%s", only(table), r->relation.data);
 	if (r->scan->sample > 0)
 		jrn_buf_printf(
@@ -277,6 +290,9 @@ take_line(void *context, char *data, size_t len, struct jrn_error *err)
 			    field->len, &r->row[i], &r->arena, err);
 		field++;
 	}
+	if (rc == JRN_OK && ranks_rows(r))
+		r->scan->entry->member_rank =
+		    field->len > 0 && field->bytes[0] == 't' ? 1 : 2;
 	return rc < 0 ? rc : r->take(r->context, r->row, err);
 }
 
@@ -287,9 +303,9 @@ read_rows(struct reading *r, struct jrn_error *err)
 	struct jrn_buf sql = {0};
 	int rc;
 
-	if ((r->fields = calloc(2 * count + 1, sizeof(*r->fields))) == NULL)
+	if ((r->fields = calloc(2 * count + 2, sizeof(*r->fields))) == NULL)
 		return jrn_fail_memory(err);
-	r->row = r->fields + count;
+	r->row = r->fields + count + 1;
 	if ((rc = lock_table(r, err)) == JRN_OK &&
 	    (rc = find_members(r, err)) == JRN_OK &&
 	    (rc = find_names(r, err)) == JRN_OK &&

@@ -10,8 +10,9 @@
 static void
 add_schema(struct jrn_buf *sql)
 {
-	const char *const files[] = {registry_sql, journal_sql, describe_sql,
-	    wire_sql, track_sql, events_sql, uninstall_sql, protect_sql};
+	const char *const files[] = {registry_sql, journal_sql, wish_sql,
+	    describe_sql, wire_sql, track_sql, events_sql, uninstall_sql,
+	    protect_sql};
 
 	for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
 		pg_expand(sql, files[i]);
@@ -119,7 +120,9 @@ add_registration(struct jrn_buf *sql, const struct pg_capture *capture,
 		add_capture(sql, capture, spec);
 	if (spec->selection == NULL)
 		return JRN_OK;
-	return add_choices(sql, capture, spec, registration.found, err);
+	if (add_choices(sql, capture, spec, registration.found, err) < 0)
+		return err->code;
+	return pg_add_wishes(sql, capture, spec, registration.found, err);
 }
 
 static void
@@ -131,7 +134,7 @@ add_grants(struct jrn_buf *sql, const struct pg_capture *capture)
 	    "UPDATE (settled) ON jrn.selection",
 	    ("EXECUTE ON FUNCTION jrn.attributes, jrn.definition, "
 	     "jrn.fingerprint,\n\tjrn.mend, jrn.outdated, jrn.prune, "
-	     "jrn.uninstall"),
+	     "jrn.uninstall, jrn.withheld"),
 	    "SELECT, DELETE ON jrn.dd_journal"};
 	const size_t count = sizeof grants / sizeof *grants - capture->by_log;
 

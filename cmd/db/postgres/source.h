@@ -15,9 +15,9 @@
 #define PG_MICROSECONDS(time) "(extract(epoch FROM " time ") * 1000000)::bigint"
 
 /* The files of sql/, as the Makefile embeds them. */
-extern const char registry_sql[], describe_sql[], wire_sql[], track_sql[],
-    events_sql[], uninstall_sql[], protect_sql[], pull_sql[], survey_sql[],
-    logs_key_sql[], journal_sql[], record_sql[];
+extern const char registry_sql[], describe_sql[], wish_sql[], wire_sql[],
+    track_sql[], events_sql[], uninstall_sql[], protect_sql[], pull_sql[],
+    survey_sql[], logs_key_sql[], journal_sql[], record_sql[];
 
 /* One capture, which the source may or may not have. */
 struct pg_capture {
@@ -202,5 +202,15 @@ int pg_pull_confirm(
     struct feed *feed, const struct jrn_pos *release, struct jrn_error *err);
 int pg_pull_wait(struct feed *feed, int timeout_ms, struct jrn_error *err);
 void pg_pull_close(struct feed *feed);
+
+/* wish.c */
+
+int pg_add_wishes(struct jrn_buf *sql, const struct pg_capture *capture,
+    const struct capture_spec *spec, bool registered, struct jrn_error *err);
+/* A captured definition begins with its withheld columns' numbers: {3,5}. */
+size_t pg_withheld_length(const char *text, size_t len);
+/* Takes those columns out of the table. */
+int pg_withhold(const char *list, size_t len, struct jrn_table *table,
+    struct jrn_arena *arena, struct jrn_error *err);
 
 #endif

@@ -23,7 +23,7 @@ check_table(void *context, const struct surveyed *found, struct jrn_error *err)
 	struct jrn_error refusal;
 
 	(void)err;
-	if (triggers_check(found->table, &refusal) < 0)
+	if (triggers_check(found, &refusal) < 0)
 		findings_add(context, true, refusal.message, refusal.hint);
 	return JRN_OK;
 }

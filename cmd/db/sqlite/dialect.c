@@ -57,6 +57,21 @@ lite_rowid_name(const struct jrn_table *table)
 	return NULL;
 }
 
+/* The rowid of a narrowed table may be a column that must stay behind, and
+ * a query of the widest table has no room for it. */
+const char *
+lite_number_name(const struct jrn_table *table)
+{
+	enum { MOST_RESULT_COLUMNS = 2000 };
+	const char *name = lite_rowid_name(table);
+
+	return name == NULL || (table->flags & JRN_TABLE_NARROWED) ||
+		table->column_count >= MOST_RESULT_COLUMNS ||
+		jrn_table_column(table, name) >= 0
+	    ? NULL
+	    : name;
+}
+
 /* jrn_same(a, b), for a and b that are equal byte by byte: whether they also
  * have one storage class, and one sign if they are zeros. */
 static void
@@ -161,7 +176,10 @@ input_type(struct jrn_buf *sql, const struct jrn_column *input)
 static bool
 has_numbers(const struct jrn_table *table)
 {
-	return lite_rowid_name(table) != NULL;
+	const char *name = lite_rowid_name(table);
+
+	return lite_number_name(table) != NULL ||
+	    (name != NULL && jrn_table_column(table, name) >= 0);
 }
 
 const struct dialect lite_dialect = {.quote_open = '"',

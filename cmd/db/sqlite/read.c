@@ -119,6 +119,8 @@ scan_sql(struct jrn_buf *sql, const struct scan *scan)
 		jrn_buf_puts(sql, i > 0 ? ", t." : "SELECT t.");
 		lite_name(sql, table->columns[i].name);
 	}
+	if (scan->entry != NULL && lite_number_name(table) != NULL)
+		jrn_buf_printf(sql, ", t.%s", lite_number_name(table));
 	jrn_buf_puts(sql, " FROM ");
 	lite_name(sql, table->name);
 	jrn_buf_puts(sql, " AS t WHERE 1");
@@ -162,8 +164,8 @@ bind_bound(struct lite *lite, sqlite3_stmt *stmt, const struct jrn_table *table,
 }
 
 static int
-give_rows(struct lite *lite, sqlite3_stmt *stmt, db_row_fn *take, void *context,
-    struct jrn_error *err)
+give_rows(struct lite *lite, sqlite3_stmt *stmt, const struct scan *scan,
+    db_row_fn *take, void *context, struct jrn_error *err)
 {
 	const int count = sqlite3_column_count(stmt);
 	struct jrn_value *row = calloc((size_t)count, sizeof *row);
@@ -174,6 +176,11 @@ give_rows(struct lite *lite, sqlite3_stmt *stmt, db_row_fn *take, void *context,
 	while (rc >= 0 && (rc = lite_step(lite, stmt, err)) == JRN_OK) {
 		for (int i = 0; i < count && rc == JRN_OK; i++)
 			rc = lite_column(stmt, i, &row[i], err);
+		if (rc == JRN_OK &&
+		    (uint32_t)count > scan->table->column_count) {
+			scan->entry->flags |= JRN_NUMBERED;
+			scan->entry->number = row[count - 1].i;
+		}
 		if (rc == JRN_OK)
 			rc = take(context, row, err);
 	}
@@ -202,7 +209,7 @@ scan_table(struct snapshot *snapshot, const struct scan *scan, db_row_fn *take,
 		rc = bind_bound(
 		    lite, stmt, table, scan->upto, table->key.count + 1, err);
 	if (rc == JRN_OK)
-		rc = give_rows(lite, stmt, take, context, err);
+		rc = give_rows(lite, stmt, scan, take, context, err);
 	sqlite3_finalize(stmt);
 	jrn_buf_release(&sql);
 	return rc;

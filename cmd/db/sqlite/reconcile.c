@@ -5,8 +5,10 @@
  * that dies halfway forgets nothing.  Whatever depends on the rows is decided
  * by the SQL itself, which may be run later as a script. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "db/sqlite/registry.h"
+#include "model/captured.h"
 
 /* Marks go in the order drops, changes, new tables: one may free the name that
  * the next takes. */
@@ -20,6 +22,11 @@ struct plan {
 	struct jrn_buf
 	    probes; /* statements that must still compile afterwards */
 	uint64_t last_table_id;
+	/* What the registry is to remember. */
+	struct jrn_buf selections;
+	struct jrn_buf numbered;
+	struct jrn_buf choices;
+	bool rechooses;
 };
 
 static void
@@ -65,7 +72,7 @@ rows_changed_unseen(struct jrn_buf *sql, const struct surveyed *found)
 {
 	const struct jrn_table *table = found->table;
 
-	if (found->lost || found->silenced)
+	if (found->lost || found->silenced || found->rechosen)
 		jrn_buf_putc(sql, '1');
 	else if ((found->is_new && !found->needs_load) ||
 	    gained_generated_column(found))
@@ -92,6 +99,16 @@ marks_sql(struct jrn_buf *sql, const struct surveyed *found)
 		rows_changed_unseen(sql, found);
 		jrn_buf_printf(sql, ", %d;\n", found->needs_load);
 	}
+}
+
+static void
+renumbering_sql(
+    struct jrn_buf *sql, const struct plan *plan, const struct jrn_table *table)
+{
+	open_mark(sql, table->id,
+	    selections_have(jrn_buf_text(&plan->numbered), table) ? "doubt"
+								  : "vacuum");
+	jrn_buf_puts(sql, "NULL, NULL;\n");
 }
 
 /* With no logged row, any row shows what an added column holds. */
@@ -121,6 +138,17 @@ fill_sql(struct jrn_buf *sql, const struct surveyed *found, uint32_t at)
 }
 
 static void
+choice_sql(struct jrn_buf *sql, const char *choice)
+{
+	struct jrn_buf names = {0};
+
+	jrn_buf_add(&names, choice, strcspn(choice, " "));
+	lite_literal(sql, jrn_buf_text(&names));
+	sql->failed |= names.failed;
+	jrn_buf_release(&names);
+}
+
+static void
 register_sql(struct jrn_buf *sql, const struct surveyed *found)
 {
 	const struct jrn_table *table = found->table;
@@ -128,10 +156,10 @@ register_sql(struct jrn_buf *sql, const struct surveyed *found)
 	jrn_buf_printf(
 	    sql, "REPLACE INTO jrn_table VALUES (%" PRIu64 ", ", table->id);
 	lite_literal(sql, table->name);
-	jrn_buf_printf(sql,
-	    ", %" PRId64 ", %" PRId64 ", %" PRIu32 ");\n"
-	    "REPLACE INTO jrn_column VALUES",
+	jrn_buf_printf(sql, ", %" PRId64 ", %" PRId64 ", %" PRIu32 ", ",
 	    found->stamp, found->unique_stamp, found->last_column_id);
+	choice_sql(sql, found->choice);
+	jrn_buf_puts(sql, ");\nREPLACE INTO jrn_column VALUES");
 	for (uint32_t i = 0; i < table->column_count; i++) {
 		jrn_buf_printf(sql,
 		    "%s\n  (%" PRIu64 ", %" PRIu32 ", %" PRIu32 ", ",
@@ -139,7 +167,8 @@ register_sql(struct jrn_buf *sql, const struct surveyed *found)
 		lite_literal(sql, table->columns[i].name);
 		jrn_buf_puts(sql, ", ");
 		fill_sql(sql, found, i);
-		jrn_buf_putc(sql, ')');
+		jrn_buf_printf(sql, ", %d)",
+		    !choice_has(found->choice, table->columns[i].name));
 	}
 	jrn_buf_puts(sql, ";\n");
 	if (!found->is_new)
@@ -182,9 +211,12 @@ plan_table(void *context, const struct surveyed *found, struct jrn_error *err)
 	struct jrn_buf *sql = found->is_new ? &plan->additions : &plan->changes;
 	int rc;
 
-	if (surveyed_in_step(found) && !plan->how->every_table)
+	if (surveyed_in_step(found) && !plan->how->every_table &&
+	    !plan->rechooses)
 		return JRN_OK;
-	if ((rc = triggers_check(table, err)) < 0)
+	if (found->renumbered)
+		renumbering_sql(sql, plan, table);
+	if ((rc = triggers_check(found, err)) < 0)
 		return rc;
 	if (found->is_new)
 		plan->last_table_id = table->id;
@@ -194,7 +226,7 @@ plan_table(void *context, const struct surveyed *found, struct jrn_error *err)
 	if (plan->registry->exists)
 		marks_sql(sql, found);
 	register_sql(sql, found);
-	triggers_create_sql(sql, table);
+	triggers_create_sql(sql, found);
 	add_probes(plan, table);
 	return JRN_OK;
 }
@@ -220,18 +252,44 @@ append_buf(struct jrn_buf *sql, const struct jrn_buf *more)
 }
 
 static void
-closing_sql(
-    struct jrn_buf *sql, const struct plan *plan, const char *selections)
+closing_sql(struct jrn_buf *sql, const struct plan *plan)
 {
 	jrn_buf_printf(sql,
 	    "UPDATE jrn_capture SET last_table_id = %" PRIu64 ", selections = ",
 	    plan->last_table_id);
-	lite_literal(sql, selections);
+	lite_literal(sql, jrn_buf_text(&plan->selections));
+	jrn_buf_puts(sql, ",\n  numbered = ");
+	lite_literal(sql, jrn_buf_text(&plan->numbered));
+	jrn_buf_puts(sql, ", choices = ");
+	lite_literal(sql, jrn_buf_text(&plan->choices));
 	jrn_buf_puts(sql,
-	    ";\nDELETE FROM jrn_conflict;\n"
+	    ";\nUPDATE jrn_witness SET rowid = 2;\nDELETE FROM jrn_conflict;\n"
 	    "DROP TRIGGER IF EXISTS jrn_seal;\n"
 	    "CREATE TRIGGER jrn_seal AFTER DELETE ON jrn_capture "
 	    "BEGIN SELECT 1; END;\n");
+}
+
+/* Returns whether the spec adds anything to what the registry remembers. */
+static bool
+merge_spec(struct plan *plan)
+{
+	const struct registry *registry = plan->registry;
+	const struct capture_spec *spec = plan->how->spec;
+
+	jrn_buf_puts(&plan->selections, registry->selections);
+	jrn_buf_puts(&plan->numbered, registry->numbered);
+	jrn_buf_puts(&plan->choices, registry->choices);
+	if (spec == NULL || spec->selection == NULL)
+		return false;
+	selections_add(&plan->selections, spec->selection);
+	if (spec->numbered.count > 0)
+		selections_add(&plan->numbered,
+		    &(struct selection){.tables = spec->numbered});
+	choices_merge(&plan->choices, spec->columns);
+	plan->rechooses = plan->choices.len > strlen(registry->choices);
+	return plan->rechooses ||
+	    plan->selections.len > strlen(registry->selections) ||
+	    plan->numbered.len > strlen(registry->numbered);
 }
 
 static int
@@ -239,16 +297,19 @@ make_plan(struct plan *plan, struct jrn_buf *sql, struct jrn_error *err)
 {
 	const struct registry *registry = plan->registry;
 	const struct capture_spec *spec = plan->how->spec;
+	const bool adds = merge_spec(plan);
 	const struct survey survey = {.registry = registry,
+	    .choices = jrn_buf_text(&plan->choices),
 	    .added = spec != NULL ? spec->selection : NULL,
 	    .table = plan_table,
 	    .dropped = plan_drop,
 	    .context = plan};
 	const size_t start = sql->len;
-	struct jrn_buf selections = {0};
-	size_t old_len;
 	int rc;
 
+	if (plan->selections.failed || plan->numbered.failed ||
+	    plan->choices.failed)
+		return jrn_fail_memory(err);
 	plan->last_table_id = registry->last_table_id;
 	if ((rc = survey_run(plan->lite, &survey, err)) < 0)
 		return rc;
@@ -257,14 +318,8 @@ make_plan(struct plan *plan, struct jrn_buf *sql, struct jrn_error *err)
 	append_buf(sql, &plan->drops);
 	append_buf(sql, &plan->changes);
 	append_buf(sql, &plan->additions);
-	jrn_buf_puts(&selections, registry->selections);
-	old_len = selections.len;
-	if (survey.added != NULL)
-		selections_add(&selections, survey.added);
-	if (sql->len > start || selections.len > old_len)
-		closing_sql(sql, plan, jrn_buf_text(&selections));
-	sql->failed = sql->failed || selections.failed;
-	jrn_buf_release(&selections);
+	if (sql->len > start || adds)
+		closing_sql(sql, plan);
 	return jrn_buf_check(sql, err);
 }
 
@@ -275,6 +330,9 @@ plan_release(struct plan *plan)
 	jrn_buf_release(&plan->changes);
 	jrn_buf_release(&plan->additions);
 	jrn_buf_release(&plan->probes);
+	jrn_buf_release(&plan->selections);
+	jrn_buf_release(&plan->numbered);
+	jrn_buf_release(&plan->choices);
 }
 
 int

@@ -28,7 +28,11 @@ take_capture(void *context, sqlite3_stmt *row, struct jrn_error *err)
 	registry->taken = keep_text(registry, row, 5);
 	registry->last_table_id = (uint64_t)sqlite3_column_int64(row, 6);
 	registry->made_sequence = sqlite3_column_int(row, 7) != 0;
-	if (registry->folder == NULL || registry->selections == NULL ||
+	registry->numbered = keep_text(registry, row, 8);
+	registry->choices = keep_text(registry, row, 9);
+	registry->vacuumed = sqlite3_column_int(row, 10) != 0;
+	if (registry->numbered == NULL || registry->choices == NULL ||
+	    registry->folder == NULL || registry->selections == NULL ||
 	    registry->taken == NULL)
 		return jrn_fail_memory(err);
 	return JRN_OK;
@@ -45,11 +49,14 @@ lite_registry_read(
 
 	registry_release(registry);
 	registry->folder = registry->selections = registry->taken = "";
+	registry->numbered = registry->choices = "";
 	if (rc < 0 || columns == 0)
 		return rc;
 	return lite_each(lite,
 	    "SELECT capture_id, journal_id, folder, selections, pull, taken, "
-	    "last_table_id, made_sequence FROM jrn_capture",
+	    "last_table_id, made_sequence, numbered, choices, "
+	    "NOT EXISTS (SELECT 1 FROM jrn_witness WHERE rowid = 2) "
+	    "FROM jrn_capture",
 	    NULL, take_capture, registry, err);
 }
 
@@ -108,18 +115,23 @@ lite_registry_create_sql(struct jrn_buf *sql, const struct capture_spec *spec)
 	jrn_buf_printf(sql,
 	    "CREATE TABLE jrn_capture (capture_id TEXT, journal_id TEXT, "
 	    "folder TEXT,\n  selections TEXT, pull INTEGER, taken TEXT, "
-	    "last_table_id INTEGER,\n  made_sequence INTEGER);\n"
+	    "last_table_id INTEGER,\n  made_sequence INTEGER, numbered TEXT, "
+	    "choices TEXT);\n"
 	    "INSERT INTO jrn_capture VALUES ('%016" PRIx64 "', '%016" PRIx64
 	    "',\n  ",
 	    spec->capture_id, spec->journal_id);
 	lite_literal(sql, spec->folder);
 	jrn_buf_puts(sql,
 	    ", '', 0, '', 0,\n  NOT EXISTS (SELECT 1 FROM sqlite_master "
-	    "WHERE name = 'sqlite_sequence'));\n"
+	    "WHERE name = 'sqlite_sequence'), '', '');\n"
+	    "CREATE TABLE jrn_witness (nothing_else);\n"
+	    "INSERT INTO jrn_witness (rowid) VALUES (2);\n"
 	    "CREATE TABLE jrn_table (id INTEGER PRIMARY KEY, name TEXT, "
-	    "stamp INTEGER,\n  unique_stamp INTEGER, last_column_id INTEGER);\n"
+	    "stamp INTEGER,\n  unique_stamp INTEGER, last_column_id INTEGER, "
+	    "choice TEXT);\n"
 	    "CREATE TABLE jrn_column (tab INTEGER, position INTEGER, "
-	    "id INTEGER, name TEXT,\n  fill, PRIMARY KEY (tab, position)) "
+	    "id INTEGER, name TEXT,\n  fill, withheld, PRIMARY KEY (tab, "
+	    "position)) "
 	    "WITHOUT ROWID;\n"
 	    "CREATE TABLE jrn_conflict (id INTEGER PRIMARY KEY, tab, at, "
 	    "writer, part");
@@ -186,6 +198,7 @@ lite_registry_remove(
 	jrn_buf_puts(&sql,
 	    "DROP TABLE IF EXISTS jrn_conflict; DROP TABLE IF EXISTS "
 	    "jrn_column;"
+	    "DROP TABLE IF EXISTS jrn_witness;"
 	    "DROP TABLE IF EXISTS jrn_table; DROP TABLE IF EXISTS jrn_capture");
 	if (rc == JRN_OK)
 		rc = lite_exec_buf(lite, &sql, err);

@@ -4,15 +4,18 @@
  *   jrn_capture   one row: the capture, its journal, and the last pull
  *   jrn_table     each captured table, as its triggers were made for it
  *   jrn_column    the lasting ids of its columns
+ *   jrn_witness   one row, whose rowid a VACUUM changes
  *   jrn_conflict  rows that a REPLACE under way may remove
  *
- * A row of dd_journal holds up to JOURNAL_WIDTH values of one image.  Its `op`
- * is I, D, B (before) or U (after), or + for more of the image before it.  The
- * marks are these:
+ * A row of dd_journal holds up to JOURNAL_WIDTH values of one image: those of
+ * the captured columns, and then the rowid, if lite_number_name() has it.  Its
+ * `op` is I, D, B (before) or U (after), or + for more of the image before it.
+ * The marks are these:
  *
  *   define  the table has a new definition from here on; v1 says that rows
  *           changed unseen, and v2 that the table needs a load
  *   drop    the table is gone
+ *   vacuum  the table's rowids may have changed, at any earlier place
  *   doubt   none of the table's changes in dd_journal can be trusted */
 #ifndef DB_SQLITE_REGISTRY_H
 #define DB_SQLITE_REGISTRY_H
@@ -26,6 +29,12 @@ enum { JOURNAL_WIDTH = 32, MOST_KEY_COLUMNS = 16, TAKEN_TEXT = 48 };
 /* The condition of the index on marks; a query must repeat it to use it. */
 #define IS_MARK "length(op) > 1"
 
+static inline uint32_t
+image_width(const struct jrn_table *captured)
+{
+	return captured->column_count + (lite_number_name(captured) != NULL);
+}
+
 /* Starts zeroed. */
 struct registry {
 	bool exists;
@@ -33,7 +42,11 @@ struct registry {
 	uint64_t journal_id;
 	const char *folder;
 	const char *selections;
-	uint64_t pull; /* the last that was confirmed */
+	const char
+	    *numbered; /* likewise: the tables that a VACUUM makes stale */
+	const char *choices; /* see model/captured.h */
+	bool vacuumed;       /* since the triggers were last looked over */
+	uint64_t pull;       /* the last that was confirmed */
 	/* The id and the time of the last row that any pull took. */
 	const char *taken;
 	uint64_t last_table_id;
@@ -65,8 +78,11 @@ void numbered_columns(struct jrn_buf *sql, char letter, uint32_t count);
 /* A table of today's catalog, beside what the registry knows of it. */
 struct surveyed {
 	const struct jrn_table *table; /* with its lasting ids */
-	int64_t stamp;                 /* of its structure */
-	int64_t unique_stamp;          /* of its unique indexes */
+	const struct jrn_table
+	    *captured;        /* the same, with the columns that leave */
+	const char *choice;   /* their names, as choices_find() has them */
+	int64_t stamp;        /* of its structure */
+	int64_t unique_stamp; /* of its unique indexes */
 	uint32_t last_column_id;
 	uint32_t old_columns; /* those after so many were added unseen */
 	bool is_new;
@@ -74,12 +90,15 @@ struct surveyed {
 	bool changed;    /* its definition is not the registry's */
 	bool lost;       /* its triggers are gone, or are not those we made */
 	bool doubtful;   /* what they logged may be wrong or out of order */
+	bool rechosen;   /* a column that it had is let out now, or no longer */
+	bool renumbered; /* its rowids may have changed */
 	bool silenced;   /* another trigger may have kept ours from firing */
 };
 
 struct survey {
 	const struct registry *registry;
 	const struct selection *added; /* may be NULL */
+	const char *choices;           /* NULL for the registry's */
 	int (*table)(
 	    void *context, const struct surveyed *found, struct jrn_error *err);
 	void (*dropped)(void *context, uint64_t table_id);
@@ -101,8 +120,8 @@ int survey_tables(struct lite *lite, const struct registry *registry,
 enum { TRIGGERS_PER_TABLE = 5 };
 
 /* JRN_EUSAGE if no triggers can capture the table. */
-int triggers_check(const struct jrn_table *table, struct jrn_error *err);
-void triggers_create_sql(struct jrn_buf *sql, const struct jrn_table *table);
+int triggers_check(const struct surveyed *found, struct jrn_error *err);
+void triggers_create_sql(struct jrn_buf *sql, const struct surveyed *found);
 void triggers_drop_sql(struct jrn_buf *sql, uint64_t table_id);
 
 /* reconcile.c */

@@ -21,10 +21,12 @@ struct replay {
 	int64_t last_id;
 	int64_t id; /* of the row at hand */
 	uint64_t
-	    dropped_id; /* a table that is known to be dropped further on */
+	    dropped_id;    /* a table that is known to be dropped further on */
+	uint64_t measured; /* the stamp of the definition whose width this is */
+	uint32_t width;
 	struct jrn_arena arena;
-	struct jrn_value before[JRN_MAX_COLUMNS];
-	struct jrn_value after[JRN_MAX_COLUMNS];
+	struct jrn_value before[JRN_MAX_COLUMNS + 1];
+	struct jrn_value after[JRN_MAX_COLUMNS + 1];
 };
 
 static int
@@ -78,10 +80,10 @@ static int
 read_image(struct replay *replay, const struct jrn_table *table, bool is_last,
     struct jrn_value *image, struct jrn_error *err)
 {
-	const uint32_t last_part = (table->column_count - 1) / JOURNAL_WIDTH;
+	const uint32_t last_part = (replay->width - 1) / JOURNAL_WIDTH;
 	int rc = JRN_OK;
 
-	for (uint32_t i = 0; i < table->column_count && rc == JRN_OK; i++) {
+	for (uint32_t i = 0; i < replay->width && rc == JRN_OK; i++) {
 		const int place = (int)(i % JOURNAL_WIDTH);
 
 		if (i > 0 && place == 0)
@@ -107,6 +109,9 @@ give_change(struct replay *replay, const struct jrn_table *table, char op,
 		return refuse_row(replay, err);
 	entry.type = op == 'I' ? JRN_PT : op == 'B' ? JRN_UP : JRN_DL;
 	jrn_arena_reset(&replay->arena);
+	if (replay->width == 0 || replay->measured != table->stamp)
+		replay->width = image_width(table);
+	replay->measured = table->stamp;
 	if (op != 'I') {
 		entry.before = replay->before;
 		rc = read_image(replay, table, op == 'D', replay->before, err);
@@ -116,6 +121,11 @@ give_change(struct replay *replay, const struct jrn_table *table, char op,
 	if (rc == JRN_OK && op != 'D') {
 		entry.row = replay->after;
 		rc = read_image(replay, table, true, replay->after, err);
+	}
+	if (replay->width > table->column_count) {
+		entry.flags = JRN_NUMBERED;
+		entry.number = replay->after[table->column_count].i;
+		entry.number_before = replay->before[table->column_count].i;
 	}
 	return rc < 0 ? rc : sink_change(replay->sink, &entry, err);
 }
@@ -210,6 +220,8 @@ give_row(struct replay *replay, struct jrn_error *err)
 
 	if (strcmp(op, "define") == 0)
 		return give_definition(replay, table_id, err);
+	if (strcmp(op, "vacuum") == 0)
+		return JRN_OK;
 	if (strcmp(op, "drop") == 0)
 		return sink_drop(
 		    replay->sink, table_id, (uint64_t)replay->id, err);
@@ -250,6 +262,21 @@ take_doubt(void *context, sqlite3_stmt *row, struct jrn_error *err)
 	    replay, (uint64_t)sqlite3_column_int64(row, 0), id, err);
 }
 
+static int
+take_vacuum(void *context, sqlite3_stmt *row, struct jrn_error *err)
+{
+	struct replay *replay = context;
+	const int64_t id = sqlite3_column_int64(row, 1);
+	const struct jrn_entry entry = {.type = JRN_RG,
+	    .table = jrn_catalog_find(sink_catalog(replay->sink),
+		(uint64_t)sqlite3_column_int64(row, 0)),
+	    .ticket = (uint64_t)id};
+
+	return id > replay->last_id || entry.table == NULL
+	    ? JRN_OK
+	    : sink_change(replay->sink, &entry, err);
+}
+
 int
 replay_rows(struct lite *lite, struct sink *sink,
     const struct jrn_catalog *today, int64_t last_id, struct jrn_error *err)
@@ -269,12 +296,17 @@ replay_rows(struct lite *lite, struct sink *sink,
 	jrn_buf_puts(
 	    &sql, " FROM dd_journal WHERE id > ?1 AND id <= ?2 ORDER BY id");
 	rc = lite_prepare_buf(lite, &sql, &replay->rows, err);
-	/* A doubt comes after the rows that it is about. */
+	/* These marks come after the rows that they are about. */
 	if (rc == JRN_OK)
 		rc = lite_each(lite,
 		    "SELECT tab, min(id) FROM dd_journal WHERE " IS_MARK
 		    " AND op = 'doubt' GROUP BY tab",
 		    NULL, take_doubt, replay, err);
+	if (rc == JRN_OK)
+		rc = lite_each(lite,
+		    "SELECT tab, id FROM dd_journal WHERE " IS_MARK
+		    " AND op = 'vacuum'",
+		    NULL, take_vacuum, replay, err);
 	while (rc == JRN_OK)
 		rc = give_stretch(replay, err);
 	sqlite3_finalize(replay->rows);

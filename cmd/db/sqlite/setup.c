@@ -142,7 +142,7 @@ fill_start(struct call *call, bool *is_plain, struct jrn_error *err)
 		return rc;
 	rc = lite_integer(call->lite,
 	    "SELECT 1 FROM dd_journal WHERE " IS_MARK
-	    " AND op <> 'doubt' LIMIT 1",
+	    " AND op NOT IN ('doubt', 'vacuum') LIMIT 1",
 	    NULL, &marks, err);
 	*is_plain = *is_plain && marks == 0;
 	return rc;
@@ -295,6 +295,7 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 }
 
 const struct capture_ops lite_trigger_ops = {.method = "trigger",
+    .chooses_columns = true,
     .check = lite_check_source,
     .script = script,
     .list = list,

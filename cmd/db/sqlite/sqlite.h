@@ -109,6 +109,8 @@ void lite_literal(struct jrn_buf *sql, const char *text);
 bool lite_has_note(const struct jrn_table *table, const char *key);
 /* What SQL can call the rowid; NULL if there is none, or columns hide it. */
 const char *lite_rowid_name(const struct jrn_table *table);
+/* The same, if no column stands for the rowid and it is carried beside them. */
+const char *lite_number_name(const struct jrn_table *table);
 /* Defines the functions that the dialect's SQL calls. */
 int lite_add_functions(struct lite *lite, struct jrn_error *err);
 

@@ -16,6 +16,7 @@
 
 #include "db/sqlite/registry.h"
 #include "db/sqlite/token.h"
+#include "model/captured.h"
 
 struct entry {
 	uint64_t id;
@@ -23,7 +24,8 @@ struct entry {
 	int64_t stamp;
 	int64_t unique_stamp;
 	uint32_t last_column_id;
-	const char *host; /* the table that its triggers are on, or NULL */
+	const char *choice; /* it keeps that under a name that no choice has */
+	const char *host;   /* the table that its triggers are on, or NULL */
 	uint32_t trigger_count;
 	bool remade;
 	bool overtaken;
@@ -57,7 +59,10 @@ take_entry(void *context, sqlite3_stmt *row, struct jrn_error *err)
 	entry->stamp = sqlite3_column_int64(row, 2);
 	entry->unique_stamp = sqlite3_column_int64(row, 3);
 	entry->last_column_id = (uint32_t)sqlite3_column_int64(row, 4);
-	return entry->name != NULL ? JRN_OK : jrn_fail_memory(err);
+	entry->choice = keep_text(&surveyor->arena, lite_text(row, 5));
+	return entry->name != NULL && entry->choice != NULL
+	    ? JRN_OK
+	    : jrn_fail_memory(err);
 }
 
 static int
@@ -154,7 +159,7 @@ read_entries(struct surveyor *surveyor, struct jrn_error *err)
 	if (surveyor->entries == NULL)
 		return jrn_fail_memory(err);
 	if ((rc = lite_each(lite,
-		 "SELECT id, name, stamp, unique_stamp, last_column_id "
+		 "SELECT id, name, stamp, unique_stamp, last_column_id, choice "
 		 "FROM jrn_table ORDER BY id",
 		 NULL, take_entry, surveyor, err)) < 0 ||
 	    (rc = lite_each(lite,
@@ -169,7 +174,7 @@ read_entries(struct surveyor *surveyor, struct jrn_error *err)
 	    NULL, take_newer_trigger, surveyor, err);
 }
 
-/* The columns as the registry has them. */
+/* The columns as the registry has them; JRN_COL_UNLOGGED if withheld. */
 struct old_columns {
 	struct jrn_arena *arena;
 	struct jrn_column *columns;
@@ -190,6 +195,7 @@ take_old_column(void *context, sqlite3_stmt *row, struct jrn_error *err)
 	column = &old->columns[old->count++];
 	fill = &column->fill;
 	column->id = (uint32_t)sqlite3_column_int64(row, 0);
+	column->flags = sqlite3_column_int(row, 3) ? JRN_COL_UNLOGGED : 0;
 	if ((column->name = keep_text(old->arena, lite_text(row, 1))) == NULL)
 		return jrn_fail_memory(err);
 	if ((rc = lite_column(row, 2, fill, err)) < 0 ||
@@ -212,7 +218,7 @@ read_old_columns(struct lite *lite, const struct entry *entry,
 	if (old->columns == NULL)
 		return jrn_fail_memory(err);
 	return lite_each(lite,
-	    "SELECT id, name, fill FROM jrn_column WHERE tab = ?1 "
+	    "SELECT id, name, fill, withheld FROM jrn_column WHERE tab = ?1 "
 	    "ORDER BY position",
 	    id, take_old_column, old, err);
 }
@@ -264,8 +270,11 @@ identify_columns(const struct old_columns *old, bool by_position,
 			same = &old->columns[i];
 		columns[i].id =
 		    same != NULL ? same->id : ++found->last_column_id;
-		if (same != NULL)
-			columns[i].fill = same->fill;
+		if (same == NULL)
+			continue;
+		columns[i].fill = same->fill;
+		found->rechosen |= choice_has(found->choice, columns[i].name) ==
+		    ((same->flags & JRN_COL_UNLOGGED) != 0);
 	}
 }
 
@@ -320,6 +329,28 @@ judge(const struct entry *entry, bool kept_places, struct surveyed *found)
 }
 
 static int
+hand_over(
+    const struct survey *survey, struct surveyed *found, struct jrn_error *err)
+{
+	struct jrn_arena arena = {0};
+	struct jrn_table captured;
+	int rc =
+	    table_choose(found->table, found->choice, &arena, &captured, err);
+
+	if (rc == JRN_OK) {
+		found->captured = &captured;
+		found->changed |= found->rechosen;
+		found->renumbered = !found->is_new &&
+		    survey->registry->vacuumed &&
+		    lite_number_name(&captured) != NULL;
+		rc = survey->table(survey->context, found, err);
+	}
+	found->captured = NULL;
+	jrn_arena_release(&arena);
+	return rc;
+}
+
+static int
 survey_known(struct surveyor *surveyor, const struct entry *entry,
     struct jrn_table *table, struct surveyed *found, struct jrn_error *err)
 {
@@ -337,8 +368,7 @@ survey_known(struct surveyor *surveyor, const struct entry *entry,
 		table->columns = memcpy(columns, table->columns, size);
 		found->last_column_id = entry->last_column_id;
 		identify_columns(&old, !found->lost, columns, found);
-		rc = surveyor->survey->table(
-		    surveyor->survey->context, found, err);
+		rc = hand_over(surveyor->survey, found, err);
 	}
 	jrn_arena_release(&arena);
 	return rc;
@@ -359,6 +389,12 @@ survey_table(void *context, struct jrn_table *table, struct jrn_error *err)
 	    (survey->added == NULL || !selection_has(survey->added, table)))
 		return JRN_OK;
 	table->id = entry != NULL ? entry->id : ++surveyor->last_table_id;
+	found.choice =
+	    choices_find(survey->choices != NULL ? survey->choices
+						 : survey->registry->choices,
+		table);
+	if (found.choice == NULL)
+		found.choice = entry != NULL ? entry->choice : "";
 	if ((rc = stamp_table(table, &found, err)) < 0)
 		return rc;
 	if (entry != NULL) {
@@ -368,7 +404,7 @@ survey_table(void *context, struct jrn_table *table, struct jrn_error *err)
 	found.is_new = true;
 	found.needs_load = !selected;
 	found.last_column_id = found.old_columns = table->column_count;
-	return survey->table(survey->context, &found, err);
+	return hand_over(survey, &found, err);
 }
 
 int
@@ -395,7 +431,7 @@ bool
 surveyed_in_step(const struct surveyed *found)
 {
 	return !found->is_new && !found->changed && !found->lost &&
-	    !found->doubtful;
+	    !found->doubtful && !found->renumbered;
 }
 
 struct collection {
@@ -412,7 +448,7 @@ collect_table(
 	collection->in_step = collection->in_step && surveyed_in_step(found);
 	if (collection->tables == NULL || found->is_new)
 		return JRN_OK;
-	return jrn_catalog_put(collection->tables, found->table, err);
+	return jrn_catalog_put(collection->tables, found->captured, err);
 }
 
 static void

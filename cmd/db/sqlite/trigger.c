@@ -32,6 +32,8 @@ static const char *const trigger_names[TRIGGERS_PER_TABLE] = {
 struct maker {
 	struct jrn_buf *sql;
 	const struct jrn_table *table;
+	const struct jrn_table *captured; /* the columns that are logged */
+	uint32_t width;                   /* values to an image */
 	uint64_t id;
 	uint32_t parts; /* rows to an image */
 	uint32_t keys;  /* columns of the identity */
@@ -41,7 +43,7 @@ struct maker {
 static uint32_t
 part_width(const struct maker *maker, uint32_t part)
 {
-	const uint32_t left = maker->table->column_count - part * JOURNAL_WIDTH;
+	const uint32_t left = maker->width - part * JOURNAL_WIDTH;
 
 	return left < JOURNAL_WIDTH ? left : JOURNAL_WIDTH;
 }
@@ -54,11 +56,22 @@ column_of(const struct maker *maker, const char *row, uint32_t at)
 }
 
 static void
+value_of(const struct maker *maker, const char *row, uint32_t at)
+{
+	const struct jrn_table *captured = maker->captured;
+
+	jrn_buf_printf(maker->sql, "%s.", row);
+	lite_name(maker->sql,
+	    at < captured->column_count ? captured->columns[at].name
+					: lite_number_name(captured));
+}
+
+static void
 part_values(const struct maker *maker, const char *row, uint32_t part)
 {
 	for (uint32_t i = 0; i < part_width(maker, part); i++) {
 		jrn_buf_puts(maker->sql, ", ");
-		column_of(maker, row, part * JOURNAL_WIDTH + i);
+		value_of(maker, row, part * JOURNAL_WIDTH + i);
 	}
 }
 
@@ -173,10 +186,14 @@ name_every_column(const struct maker *maker)
 	for (uint32_t i = 0; i < table->column_count; i++)
 		if (table->columns[i].flags & JRN_COL_GENERATED)
 			has_generated = true;
-	for (uint32_t part = 0; has_generated && part < maker->parts; part++) {
-		jrn_buf_puts(maker->sql, "  SELECT 1");
-		part_values(maker, "NEW", part);
-		jrn_buf_puts(maker->sql, ";\n");
+	for (uint32_t i = 0; has_generated && i < table->column_count; i++) {
+		const bool is_last = i + 1 == table->column_count ||
+		    (i + 1) % JOURNAL_WIDTH == 0;
+
+		jrn_buf_puts(
+		    maker->sql, i % JOURNAL_WIDTH ? ", " : "  SELECT ");
+		column_of(maker, "NEW", i);
+		jrn_buf_puts(maker->sql, is_last ? ";\n" : "");
 	}
 }
 
@@ -281,7 +298,7 @@ update_copy(const struct maker *maker, uint32_t part)
 	}
 	for (uint32_t i = 0; i < part_width(maker, part); i++) {
 		jrn_buf_printf(sql, ", v%" PRIu32 " = ", i + 1);
-		column_of(maker, "NEW", part * JOURNAL_WIDTH + i);
+		value_of(maker, "NEW", part * JOURNAL_WIDTH + i);
 	}
 	jrn_buf_printf(sql, "\n    WHERE part = %" PRIu32 " AND ", part);
 	is_copy_of_old(maker);
@@ -372,12 +389,16 @@ after_delete_trigger(const struct maker *maker, const char *name)
 }
 
 void
-triggers_create_sql(struct jrn_buf *sql, const struct jrn_table *table)
+triggers_create_sql(struct jrn_buf *sql, const struct surveyed *found)
 {
+	const struct jrn_table *table = found->table;
+	const uint32_t width = image_width(found->captured);
 	const struct maker insert = {.sql = sql,
 	    .table = table,
+	    .captured = found->captured,
+	    .width = width,
 	    .id = table->id,
-	    .parts = (table->column_count + JOURNAL_WIDTH - 1) / JOURNAL_WIDTH,
+	    .parts = (width + JOURNAL_WIDTH - 1) / JOURNAL_WIDTH,
 	    .keys = identity_count(table)};
 	struct maker update = insert;
 
@@ -399,8 +420,18 @@ triggers_drop_sql(struct jrn_buf *sql, uint64_t table_id)
 }
 
 int
-triggers_check(const struct jrn_table *table, struct jrn_error *err)
+triggers_check(const struct surveyed *found, struct jrn_error *err)
 {
+	const struct jrn_table *table = found->table;
+
+	if (found->captured->column_count == 0) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "cannot capture table \"%s\": it has none of its "
+		    "capture_columns",
+		    table->name);
+		return jrn_hint(err,
+		    "Run --init with a model that names some of its columns.");
+	}
 	if (identity_count(table) > MOST_KEY_COLUMNS) {
 		jrn_fail(err, JRN_EUSAGE,
 		    "cannot capture table \"%s\": it is WITHOUT ROWID, with a "

@@ -112,7 +112,8 @@ $$;
 CREATE FUNCTION jrn.fingerprint(cap jrn.capture, rel oid, uses oid[])
 RETURNS text LANGUAGE plpgsql STABLE SET jit = off @BY_INDEX@ AS $$
 BEGIN
-	RETURN (SELECT concat(cap.full_images, sum(hashtextextended(v, 0))) FROM (
+	RETURN (SELECT concat(cap.full_images, jsonb_array_length(cap.wishes), ' ',
+		sum(hashtextextended(v, 0))) FROM (
 		SELECT concat('c', xmin, ctid) FROM pg_class
 		WHERE oid = ANY (uses || rel)
 		UNION ALL SELECT concat('a', xmin, ctid) FROM pg_attribute
@@ -163,15 +164,19 @@ BEGIN
 	s.root := tab;
 	SELECT c.relname, c.relfilenode, pg_get_expr(c.relpartbound, 0)
 	INTO s.name, s.filenode, s.bound FROM pg_class c WHERE c.oid = rel;
+	s.kept := jrn.kept(cap, tab);
+	s.withheld := jrn.withheld(tab, s.kept);
 	IF rel = tab THEN
-		s.definition := jrn.definition(rel);
+		s.definition := s.withheld::text || jrn.definition(rel);
 		s.uses := jrn.uses(rel);
 	ELSE
 		s.uses := ARRAY[tab];
 		s.bound_column := jrn.bound_column(tab, rel);
 	END IF;
-	SELECT coalesce(string_agg(format('%s %s %s ', r.attnum, a.atttypid,
-			a.atttypmod), '' ORDER BY a.attnum), '')
+	SELECT coalesce(string_agg(CASE WHEN r.attnum = ANY (s.withheld)
+		THEN format('%s 0 0 ', r.attnum)
+		ELSE format('%s %s %s ', r.attnum, a.atttypid, a.atttypmod) END,
+		'' ORDER BY a.attnum), '')
 	INTO s.layout FROM pg_attribute a
 	JOIN pg_attribute r ON r.attrelid = tab AND r.attname = a.attname
 	WHERE a.attrelid = rel AND a.attnum > 0 AND NOT a.attisdropped;

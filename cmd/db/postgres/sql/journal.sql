@@ -44,6 +44,7 @@ $$;
 
 -- Ours are known by their function, since a table's owner can rename them.
 CREATE VIEW jrn.triggers AS
-SELECT t.oid, t.xmin AS version, t.tgrelid, t.tgname, t.tgfoid, t.tgenabled
+SELECT t.oid, t.xmin AS version, t.tgrelid, t.tgname, t.tgfoid, t.tgenabled,
+	t.tgargs
 FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid
 WHERE p.pronamespace = 'jrn'::regnamespace;

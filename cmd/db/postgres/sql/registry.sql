@@ -8,6 +8,9 @@ CREATE TABLE jrn.capture (
 	journal text NOT NULL, -- the one journal that may take its changes
 	folder text NOT NULL,
 	full_images boolean NOT NULL,
+	-- Each has a pattern of `tables`, and `columns` unless it asks for images.
+	wishes jsonb NOT NULL DEFAULT '[]',
+	wished text, -- what the latest --init added to those
 	-- 'new' until a journal begins, then 'ready', and at last 'dropping'.
 	state text NOT NULL DEFAULT 'new',
 	pull bigint NOT NULL DEFAULT 0, -- the last finished pull
@@ -54,15 +57,18 @@ CREATE TABLE jrn.structure (
 	old_name text, -- of a partition that was just renamed
 	bound_column smallint, -- null unless `bound` alone says which rows it has
 	bound text,
-	layout text NOT NULL, -- for each column: number in root, type, modifier
-	definition text,
+	-- For each column: number in root, type (0 if it is withheld), modifier.
+	layout text NOT NULL,
+	definition text, -- after the numbers of the withheld columns
 	-- The rest serves only to notice the next change.
 	uses oid[] NOT NULL,
 	forms jsonb NOT NULL,
 	filenode oid,
 	attributes text,
 	wiring text, -- null if its changes cannot be captured
-	fingerprint text
+	fingerprint text,
+	kept text[], -- the columns that may leave; null for all
+	withheld smallint[]
 );
 CREATE INDEX ON jrn.structure (relid, id);
 CREATE INDEX ON jrn.structure (root);

@@ -42,6 +42,9 @@ BEGIN
 		OR s.relid <> s.root AND EXISTS (SELECT FROM pg_attribute a
 			WHERE a.attrelid = s.relid AND a.atthasmissing
 			AND NOT was.forms ? ('column ' || a.attnum::text))
+		OR s.relid = s.root AND EXISTS (SELECT FROM unnest(was.withheld) number
+			WHERE s.forms ? ('column ' || number::text)
+			AND number <> ALL (s.withheld))
 		OR was.wiring IS NULL AND s.wiring IS NOT NULL
 		OR late AND (wiring_found IS DISTINCT FROM was.wiring
 			OR s.bound IS DISTINCT FROM was.bound

@@ -104,8 +104,8 @@ BEGIN
 		PERFORM jrn.unwire(cap, tab, rel, late);
 		RETURN;
 	END IF;
-	IF c.relreplident <> 'f' AND (NOT keyed OR cap.full_images AND NOT virtual)
-	THEN
+	IF c.relreplident <> 'f'
+	AND (NOT keyed OR NOT virtual AND jrn.wants_whole(cap, tab)) THEN
 		PERFORM jrn.lock(tab, rel, 'ACCESS EXCLUSIVE', late);
 		DELETE FROM jrn.identity i WHERE i.relid = rel::regclass;
 		INSERT INTO jrn.identity VALUES (rel, c.relreplident,
@@ -130,14 +130,21 @@ DECLARE
 	kind "char" := (SELECT c.relkind FROM pg_class c WHERE c.oid = rel);
 	names name[] := CASE kind WHEN 'r' THEN '{jrn_row, jrn_truncate}'
 		WHEN 'p' THEN '{jrn_truncate}' ELSE '{}' END;
-	recorder regproc := jrn.recorder(rel);
+	kept text[] := jrn.kept(cap, tab);
+	recorder regproc := CASE WHEN kept IS NULL THEN jrn.recorder(rel)
+		ELSE 'jrn.record_some' END;
+	arguments text;
+	stored bytea;
 	present name[];
 	sound boolean;
 	name name;
 BEGIN
+	SELECT string_agg(quote_literal(k), ', '), coalesce(string_agg(
+		convert_to(k, getdatabaseencoding()) || decode('00', 'hex'), ''), '')
+	INTO arguments, stored FROM unnest(kept) k;
 	SELECT coalesce(array_agg(t.tgname ORDER BY t.tgname), '{}'),
-		bool_and(t.tgenabled = 'A' AND t.tgfoid = recorder) INTO present, sound
-	FROM jrn.triggers t WHERE t.tgrelid = rel;
+		bool_and(t.tgenabled = 'A' AND t.tgfoid = recorder AND t.tgargs = stored)
+	INTO present, sound FROM jrn.triggers t WHERE t.tgrelid = rel;
 	IF present = names AND sound AND NOT anew THEN
 		RETURN;
 	ELSIF NOT present <@ names THEN
@@ -146,11 +153,11 @@ BEGIN
 	PERFORM jrn.lock(tab, rel, 'SHARE ROW EXCLUSIVE', late);
 	FOREACH name IN ARRAY names LOOP
 		EXECUTE format('CREATE OR REPLACE TRIGGER %I %s ON %s FOR EACH %s '
-			'EXECUTE FUNCTION %s()', name, CASE name WHEN 'jrn_row'
+			'EXECUTE FUNCTION %s(%s)', name, CASE name WHEN 'jrn_row'
 			THEN 'AFTER INSERT OR UPDATE OR DELETE' ELSE 'BEFORE TRUNCATE' END,
 			rel::regclass,
 			CASE name WHEN 'jrn_row' THEN 'ROW' ELSE 'STATEMENT' END,
-			recorder);
+			recorder, arguments);
 		EXECUTE format('ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %I',
 			rel::regclass, name);
 	END LOOP;
