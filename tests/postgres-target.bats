@@ -214,6 +214,21 @@ wait_for_waiters() {
 	assert_sql "$TGT" "select count(*) from t" 0
 }
 
+@test "a long run shows its time left on a terminal" {
+	sql "$SRC" "create table t (id int primary key)"
+	start
+	change "insert into t select generate_series(1, 5000)"
+	change "delete from t where id < 3"
+	hold "$TGT" "lock t in share mode"
+	TERM=xterm background script -qefc \
+		"jrn-apply -j j -t '$TGT?options=-clock_timeout%3D1h' -o mode=transactional" /dev/null >out
+	wait_until sql_is "$SRC" "select count(*) from pg_locks
+		where not granted and waitstart < now() - interval '1.1 s'" 1
+	release
+	finish "$BG_PID"
+	[[ $status == 0 && $(<out) =~ applying:\ [0-9]+\ changes,.*%,\ [0-9:]+\ left ]]
+}
+
 @test "a lock on the target is a reason to try again" {
 	sql "$SRC" "create table t (id int primary key)"
 	start

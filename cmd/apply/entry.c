@@ -92,6 +92,7 @@ apply_row(struct applier *applier, struct task_table *table,
 	pending->inserts += entry->type == JRN_PT;
 	pending->updates += entry->type == JRN_UP;
 	pending->deletes += entry->type == JRN_DL;
+	progress_reach(entry->seq);
 	progress_add(1);
 	if (applier->dry_run)
 		return JRN_OK;

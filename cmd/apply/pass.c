@@ -4,6 +4,7 @@
 
 #include "apply/applier.h"
 #include "cli/message.h"
+#include "cli/progress.h"
 #include "cli/system.h"
 
 /* Larger groups gain little, and a row that changes often gets slower with each
@@ -280,9 +281,11 @@ pass_run(struct applier *applier, struct jrn_error *err)
 
 	if (rc == JRN_END)
 		rc = wait_for_journal(applier, err);
-	if (rc == JRN_OK && applier->first_seq == 0)
+	if (rc == JRN_OK && applier->first_seq == 0) {
 		applier->first_seq =
 		    jrn_reader_checkpoint(applier->reader)->seq + 1;
+		progress_span(applier->first_seq - 1, applier->end_seq);
+	}
 	applier->saw_last_txn = false;
 	begin_group(applier);
 	while (rc == JRN_OK)

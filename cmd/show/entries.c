@@ -118,7 +118,9 @@ drain(struct dump *dump, struct jrn_error *err)
 	struct jrn_entry entry;
 	int rc;
 
+	progress_span(dump->bound.reached, dump->bound.last);
 	while ((rc = bound_next(&dump->bound, &entry, err)) == JRN_OK) {
+		progress_reach(entry.seq);
 		progress_add(1);
 		if (sift(dump, &entry, err) < 0 ||
 		    (on_pipe && flush_if_idle(dump, err) < 0))
