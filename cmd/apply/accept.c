@@ -258,7 +258,8 @@ accept_task(const struct task *task, struct jrn_error *err)
 		const struct jrn_table names = task_table_names(table);
 		struct policy policy;
 
-		if (table->state == TABLE_LOADING ||
+		if (table->state == TABLE_LOADING || table->gone ||
+		    table->is_new ||
 		    !selection_has(&task->model->selection, &names))
 			continue;
 		model_policy(task->model, &names, &policy);

@@ -124,6 +124,32 @@ lay_out_checked(const struct task *task, const struct jrn_table *source,
 }
 
 int
+admit_follow(struct task *task, const struct jrn_table *source,
+    struct task_table *table, struct jrn_error *err)
+{
+	struct followed *followed = &table->followed;
+	struct layout layout;
+	struct policy policy;
+	int rc;
+
+	model_policy(task->model, source, &policy);
+	rc = layout_make(&layout, task->db, source, &policy, err);
+	layout.table.foreign_key_count = layout.table.note_count = 0;
+	if (rc == JRN_OK &&
+	    (rc = followed_set(
+		 followed, &followed->laid, &layout.table, err)) == JRN_OK &&
+	    (rc = followed_set(followed, &followed->source, source, err)) ==
+		JRN_OK)
+		rc = followed_set(followed, &followed->intended, NULL, err);
+	layout_release(&layout);
+	jrn_buf_reset(&table->drift);
+	table->misnamed = table->missed_rows = table->awaits_refresh = false;
+	table->has_history = table->is_new = false;
+	table->accepted = 0;
+	return rc;
+}
+
+int
 admit_table(struct task *task, const struct jrn_table *source,
     const struct jrn_catalog *live, struct task_table **table,
     struct jrn_error *err)
@@ -147,7 +173,7 @@ admit_table(struct task *task, const struct jrn_table *source,
 	follow_model(*table, &policy);
 	return (*table)->schema.failed || (*table)->name.failed
 	    ? jrn_fail_memory(err)
-	    : JRN_OK;
+	    : admit_follow(task, source, *table, err);
 }
 
 int

@@ -12,6 +12,10 @@ int admit_table(struct task *task, const struct jrn_table *source,
     const struct jrn_catalog *live, struct task_table **table,
     struct jrn_error *err);
 
+/* Records that the target's table is level with the definition.  admit_table()
+ * does so too. */
+int admit_follow(struct task *task, const struct jrn_table *source,
+    struct task_table *table, struct jrn_error *err);
 /* Checks the model against the definition, and records that the table follows
  * it from now on.  admit_table() does so too. */
 int admit_accept(struct task *task, const struct jrn_table *source,

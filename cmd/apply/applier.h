@@ -14,6 +14,9 @@
 
 #define NO_SEQ UINT64_MAX
 
+/* What becomes of the rows of the table's latest refresh. */
+enum copy_use { COPY_TAKEN, COPY_MERGED, COPY_PASSED };
+
 /* One table, for the length of a pass. */
 struct lane {
 	struct lane *next;
@@ -21,14 +24,17 @@ struct lane {
 	uint64_t first_seq; /* it has every change before this */
 	struct mapping mapping;
 	struct policy policy;
+	bool leaves_behind; /* its mapping does not feed some new column */
+	bool is_accepting;  /* a --recover structure that has it is at work */
+	enum copy_use copy;
 	struct counters pending; /* since the last commit */
 };
 
 /* A change that cannot be applied. */
 struct failure {
 	bool found;
-	uint64_t seq;      /* 0 when no one change is at fault */
-	uint64_t table_id; /* likewise */
+	uint64_t seq;            /* 0 when no one change is at fault */
+	struct jrn_table *table; /* as it was there, or NULL likewise */
 	struct jrn_error error;
 };
 
@@ -56,6 +62,7 @@ struct applier {
 	 * sequence, and these tables until the applier is level. */
 	uint64_t in_order_to;
 	struct numbers in_order;
+	struct numbers stopped; /* tables that this run goes on without */
 
 	/* The group: what the open transaction holds. */
 	bool is_careful;
@@ -92,36 +99,49 @@ int lane_add(
 /* Moves the marks up to a checkpoint.  Returns whether there is news to commit.
  */
 bool lanes_advance(struct applier *applier, const struct jrn_checkpoint *to);
+/* Then, that all before `seq` is done with too. */
+void lanes_raise_floor(
+    struct applier *applier, const struct jrn_checkpoint *at, uint64_t seq);
 void lanes_close(struct applier *applier);
 
 /* entry.c: any entry that has a table. */
 int entry_apply(struct applier *applier, const struct jrn_entry *entry,
     struct jrn_error *err);
-/* Opens the lane's mapping for the entry's definition of the table. */
-int entry_map(struct applier *applier, struct task_table *table,
-    const struct jrn_entry *entry, struct jrn_error *err);
+/* Makes the target take every row change so far.  Each entry that is no row,
+ * and each opening of a mapping, comes after this. */
+int entry_flush(struct applier *applier, struct jrn_error *err);
 
-/* structure.c: a CT of a table that the task lacks; then all but rows, of one
- * that it has; then the same, when a person has asked to skip it. */
-int structure_create(struct applier *applier, const struct jrn_entry *entry,
-    struct jrn_error *err);
+/* structure.c: any entry but a row.  `table` is NULL if the task lacks it. */
 int structure_apply(struct applier *applier, struct task_table *table,
+    const struct jrn_entry *entry, bool is_skipped, struct jrn_error *err);
+/* Opens the lane's mapping for the entry's definition of the table.  JRN_END if
+ * the entry is of no use, since the table now awaits a refresh. */
+int structure_map(struct applier *applier, struct task_table *table,
     const struct jrn_entry *entry, struct jrn_error *err);
-int structure_skip(struct applier *applier, struct task_table *table,
-    const struct jrn_entry *entry, struct jrn_error *err);
-int structure_refuse(
-    const struct task_table *table, const char *what, struct jrn_error *err);
+/* Warns of each table that has drifted. */
+void structure_warn(const struct applier *applier);
+
+/* level.c: takes a --recover structure, all but the commit. */
+int level_structure(struct applier *applier, const struct recovery *recovery,
+    struct jrn_error *err);
 
 /* pass.c: JRN_END when the run is over, JRN_OK when it needs another pass. */
 int pass_run(struct applier *applier, struct jrn_error *err);
+/* Commits in the midst of a transaction, up to but not including the entry. */
+int pass_commit_before(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err);
 
 /* failure.c: what the next pass must do about a failure in this one. */
 int failure_of_entry(struct applier *applier, const struct jrn_entry *entry,
     struct jrn_error *err);
 int failure_of_commit(struct applier *applier, struct jrn_error *err);
 int failure_of_journal(struct applier *applier, struct jrn_error *err);
-/* Records the failure in the task, and returns it. */
+/* Records the failure in the task.  Returns it, unless the run can go on
+ * without its table. */
 int failure_report(struct applier *applier, struct jrn_error *err);
+/* The error of a run that went on without some tables. */
+int failure_of_run(const struct applier *applier, struct jrn_error *err);
+void failure_forget(struct applier *applier);
 
 /* batch.c: whether this change is folded with others. */
 bool batch_takes(const struct applier *applier, const struct task_table *table,

@@ -58,16 +58,28 @@ prepare_pass(struct applier *applier, struct jrn_error *err)
 	    applier->model->name, applier->db->label);
 }
 
+/* JRN_OK if another pass is due, as after a table has stopped by itself. */
+static int
+make_pass(struct applier *applier, struct jrn_error *err)
+{
+	int rc = pass_run(applier, err);
+
+	if (rc == JRN_END && applier->failure.found && !applier->dry_run)
+		rc = failure_report(applier, err);
+	return rc == JRN_OK ? prepare_pass(applier, err) : rc;
+}
+
 static int
 make_passes(struct applier *applier, struct jrn_error *err)
 {
 	int rc;
 
 	progress_begin("applying", "changes", 0);
-	while ((rc = pass_run(applier, err)) == JRN_OK &&
-	    (rc = prepare_pass(applier, err)) == JRN_OK)
+	while ((rc = make_pass(applier, err)) == JRN_OK)
 		continue;
 	progress_end();
+	if (rc == JRN_END || rc == JRN_EDATA)
+		structure_warn(applier);
 	if (rc < 0)
 		return rc;
 	if (applier->dry_run && summary_of_dry_run(applier, err) < 0)
@@ -76,8 +88,9 @@ make_passes(struct applier *applier, struct jrn_error *err)
 		return failure_report(applier, err);
 	if (applier->dry_run)
 		return JRN_OK;
-	return finish_run(applier, err) < 0 ? err->code
-					    : summary_of_run(applier, err);
+	if (finish_run(applier, err) < 0 || failure_of_run(applier, err) < 0)
+		return err->code;
+	return summary_of_run(applier, err);
 }
 
 /* After a signal, the journal should still learn what was committed. */
@@ -90,7 +103,9 @@ stop_cleanly(struct applier *applier, struct jrn_error *err)
 	    task_reload(&applier->task, &later) == JRN_OK &&
 	    task_write_local(&applier->task, &later) == JRN_OK &&
 	    applier->options->follow)
-		return summary_of_run(applier, err);
+		return failure_of_run(applier, err) < 0
+		    ? err->code
+		    : summary_of_run(applier, err);
 	return stop_error(err);
 }
 
@@ -116,8 +131,7 @@ attempt(void *context, struct jrn_error *err)
 	int rc;
 
 	applier->db = NULL;
-	applier->hold_seq = applier->careful_from = NO_SEQ;
-	applier->commit_each = applier->failure.found = false;
+	failure_forget(applier);
 	if (db_connect(&applier->db, applier->model->target,
 		applier->dry_run ? DB_TARGET_CHECK : DB_TARGET, err) < 0)
 		return err->code;
@@ -128,6 +142,8 @@ attempt(void *context, struct jrn_error *err)
 	/* Tables close cleanly only once the queue is gone. */
 	(void)applier->db->engine->write->rollback(applier->db, &later);
 	lanes_close(applier);
+	failure_forget(applier);
+	numbers_release(&applier->stopped);
 	task_close(&applier->task);
 	net_detach(applier->net);
 	numbers_release(&applier->in_order);

@@ -1,6 +1,7 @@
 /* What `repair` means, for every engine.  A repair never lets a statement fail,
  * since that ends the transaction in some: it looks first, by an update. */
 #include "apply/change.h"
+#include "apply/trace.h"
 #include "db/sql.h"
 #include "format/value.h"
 
@@ -121,6 +122,7 @@ static int
 queue_write(struct mapping *mapping, const struct row_write *write,
     struct jrn_error *err)
 {
+	trace_statement(mapping, write);
 	return ops_of(mapping)->write(mapping->target, write, err);
 }
 
@@ -135,6 +137,7 @@ write_now(struct mapping *mapping, struct row_write write, uint64_t *rows,
 	if (queue_write(mapping, &write, err) < 0 ||
 	    ops_of(mapping)->flush(mapping->target->db, rows, err) < 0)
 		return err->code;
+	trace_count(mapping, rows != NULL ? *rows : 1);
 	return rows != NULL && *rows > 1 && !takes_many
 	    ? write_count_error(write.op, *rows, err)
 	    : JRN_OK;
@@ -324,8 +327,8 @@ repair_change(struct mapping *mapping, const struct jrn_entry *entry,
 	return rows > 0 ? JRN_OK : insert_now(mapping, entry, err);
 }
 
-int
-change_now(struct mapping *mapping, const struct jrn_entry *entry,
+static int
+change_or_repair(struct mapping *mapping, const struct jrn_entry *entry,
     enum repair repair, bool *repaired, struct jrn_error *err)
 {
 	const struct row_write *write;
@@ -348,6 +351,25 @@ change_now(struct mapping *mapping, const struct jrn_entry *entry,
 		    mapping, &mapped.entry, repair, repaired, err);
 	return repair_change(
 	    mapping, &mapped.entry, *write, repair, repaired, err);
+}
+
+int
+change_now(struct mapping *mapping, const struct jrn_entry *entry,
+    enum repair repair, bool *repaired, struct jrn_error *err)
+{
+	struct jrn_buf trace = {0};
+	struct jrn_error unsaved;
+	int rc;
+
+	mapping->trace = repair == REPAIR_TRACE ? &trace : NULL;
+	rc = change_or_repair(mapping, entry, repair, repaired, err);
+	if (trace.len > 0 && rc == JRN_EDATA)
+		(void)trace_save(mapping, entry, err, &unsaved);
+	else if (trace.len > 0 && rc == JRN_OK && *repaired)
+		rc = trace_save(mapping, entry, NULL, err);
+	mapping->trace = NULL;
+	jrn_buf_release(&trace);
+	return rc;
 }
 
 void

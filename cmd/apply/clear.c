@@ -1,4 +1,4 @@
-/* Removing many rows at once: a table's, or a partition's. */
+/* Removing or setting many rows at once: a table's, or a partition's. */
 #include "apply/mapping.h"
 #include "apply/tag.h"
 #include "db/sql.h"
@@ -31,6 +31,49 @@ mapping_clear(struct mapping *mapping, struct jrn_error *err)
 	}
 	jrn_buf_release(&sql);
 	return rc;
+}
+
+int
+mapping_clear_table(struct db *db, const struct task_table *table,
+    const struct policy *policy, struct jrn_error *err)
+{
+	struct mapping bare = {.policy = *policy};
+	int rc = db->engine->write->open(db, jrn_buf_text(&table->schema),
+	    jrn_buf_text(&table->name), &bare.target, err);
+
+	if (rc != JRN_OK)
+		return rc < 0 ? rc : JRN_OK;
+	if ((rc = mapping_clear(&bare, err)) == JRN_OK)
+		rc = db->engine->write->flush(db, NULL, err);
+	mapping_close(&bare);
+	return rc;
+}
+
+int
+mapping_fill(struct mapping *mapping, uint32_t from,
+    const struct jrn_value *value, struct jrn_error *err)
+{
+	const struct row_write write = {.op = WRITE_UPDATE,
+	    .set = mapping->set,
+	    .match = mapping->tags,
+	    .any_count = true};
+	bool is_fed = false;
+
+	mapping_next(mapping);
+	for (uint32_t i = 0; i < mapping->target->shape->column_count; i++) {
+		const struct link *link = &mapping->links[i];
+
+		mapping->set[i] = (struct jrn_value){.kind = JRN_ABSENT};
+		if (link->from != (int32_t)from || link->computed)
+			continue;
+		if (mapping_value(mapping, i, value, &mapping->set[i], err) < 0)
+			return err->code;
+		is_fed = true;
+	}
+	if (!is_fed || mapping->policy.update_only)
+		return JRN_OK;
+	return mapping->target->db->engine->write->write(
+	    mapping->target, &write, err);
 }
 
 /* Maps one bound of a partition into an image that has only the tags. */
@@ -116,5 +159,7 @@ mapping_clear_member(struct mapping *mapping, const struct jrn_member *member,
 	jrn_fail(err, JRN_EDATA,
 	    "the target cannot tell which of its rows were in partition \"%s\"",
 	    member->name);
-	return jrn_hint(err, "Load the table again with jrn-load -T.");
+	return jrn_hint(err,
+	    "Load the table again with jrn-load -T, or skip this change and "
+	    "capture with --refresh.");
 }

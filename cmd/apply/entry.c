@@ -3,7 +3,6 @@
 
 #include "apply/applier.h"
 #include "apply/change.h"
-#include "apply/layout.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 
@@ -18,20 +17,20 @@ is_row(const struct jrn_entry *entry)
 }
 
 int
-entry_map(struct applier *applier, struct task_table *table,
-    const struct jrn_entry *entry, struct jrn_error *err)
+entry_flush(struct applier *applier, struct jrn_error *err)
 {
-	struct mapping *mapping = &table->lane->mapping;
+	applier->inserting = NULL;
+	return applier->task.in_transaction
+	    ? applier->db->engine->write->flush(applier->db, NULL, err)
+	    : JRN_OK;
+}
 
-	if (mapping->source != NULL &&
-	    mapping->source->stamp == entry->table->stamp)
-		return JRN_OK;
-	mapping_close(mapping);
-	if (table_structure(entry->table) != table->structure)
-		return structure_refuse(
-		    table, "has another structure now", err);
-	return mapping_open(mapping, applier->db, entry->table, table,
-	    &table->lane->policy, NULL, err);
+static bool
+is_merged(const struct task_table *table, const struct jrn_entry *entry)
+{
+	return (entry->flags & JRN_REFRESH) != 0 &&
+	    table->lane->copy == COPY_MERGED &&
+	    table->lane->mapping.key.count > 0;
 }
 
 static int
@@ -57,9 +56,10 @@ write_row(struct applier *applier, struct task_table *table,
 	int rc;
 
 	applier->inserting = NULL;
-	if (entry_map(applier, table, entry, err) < 0)
-		return err->code;
-	if (kept_cut_holds(&table->overlap, entry)) {
+	if ((rc = structure_map(applier, table, entry, err)) != JRN_OK)
+		return rc < 0 ? rc : JRN_OK;
+	table->missed_rows |= lane->leaves_behind && entry->type != JRN_DL;
+	if (kept_cut_holds(&table->overlap, entry) || is_merged(table, entry)) {
 		rc = change_overwrite(mapping, entry, err);
 		return rc == JRN_OK && applier->is_careful
 		    ? applier->db->engine->write->flush(applier->db, NULL, err)
@@ -87,7 +87,11 @@ apply_row(struct applier *applier, struct task_table *table,
 	struct counters *pending = &table->lane->pending;
 
 	/* The refresh that is owed will replace every row. */
-	if ((entry->table->flags & JRN_TABLE_STALE) != 0)
+	if ((entry->table->flags & JRN_TABLE_STALE) != 0 ||
+	    table->awaits_refresh)
+		return JRN_OK;
+	if ((entry->flags & JRN_REFRESH) != 0 &&
+	    table->lane->copy == COPY_PASSED)
 		return JRN_OK;
 	pending->inserts += entry->type == JRN_PT;
 	pending->updates += entry->type == JRN_UP;
@@ -102,7 +106,7 @@ apply_row(struct applier *applier, struct task_table *table,
 	return JRN_OK;
 }
 
-/* Moves the entry from the skips to the skipped; JRN_END if it is none. */
+/* Moves the entry from the skips to the skipped. */
 static int
 take_skip(struct task_state *state, const struct jrn_entry *entry,
     struct jrn_error *err)
@@ -111,14 +115,14 @@ take_skip(struct task_state *state, const struct jrn_entry *entry,
 		if (state->skips.at[i] != entry->seq)
 			continue;
 		numbers_remove(&state->skips, i);
-		return numbers_add(&state->skipped, entry->seq, err);
+		break;
 	}
-	return JRN_END;
+	return numbers_add(&state->skipped, entry->seq, err);
 }
 
-static int
-skip(struct applier *applier, struct task_table *table,
-    const struct jrn_entry *entry, struct jrn_error *err)
+static void
+note_skip(const struct applier *applier, const struct task_table *table,
+    const struct jrn_entry *entry)
 {
 	struct jrn_buf what = {0};
 
@@ -127,36 +131,40 @@ skip(struct applier *applier, struct task_table *table,
 	    applier->dry_run ? "would skip" : "skipping", entry->seq,
 	    jrn_entry_name(entry->type), jrn_buf_text(&what));
 	jrn_buf_release(&what);
-	if (table == NULL)
-		return JRN_OK;
-	table->lane->pending.skips++;
-	return is_row(entry) ? JRN_OK
-			     : structure_skip(applier, table, entry, err);
+	if (table != NULL)
+		table->lane->pending.skips++;
 }
 
-/* A refresh is newer than any load that does not hold it by position, so what
- * that load held no longer matters. */
 static bool
-is_wanted(struct task_table *table, const struct jrn_entry *entry)
+is_wanted(const struct task_table *table, const struct jrn_entry *entry)
 {
-	if (table->lane->idle || entry->seq < table->lane->first_seq ||
-	    kept_cut_holds(&table->loaded, entry))
-		return false;
-	if (entry->type == JRN_CR && (entry->flags & JRN_REFRESH) != 0) {
-		kept_cut_clear(&table->loaded);
-		kept_cut_clear(&table->overlap);
-	}
-	return true;
+	return !table->lane->idle && entry->seq >= table->lane->first_seq &&
+	    !kept_cut_holds(&table->loaded, entry) &&
+	    (!table->is_new || entry->type == JRN_CT || entry->type == JRN_FN);
 }
 
+/* A table is also new to a task when it is renamed into the selection. */
 static bool
 is_new_table(const struct applier *applier, const struct jrn_entry *entry)
 {
 	const struct task_state *state = &applier->task.state;
+	const char *selections = jrn_buf_text(&state->selections);
 
-	return entry->type == JRN_CT &&
-	    entry->seq > state->mark.checkpoint.seq &&
-	    selections_have(jrn_buf_text(&state->selections), entry->table);
+	if (entry->type != JRN_CT &&
+	    (entry->type != JRN_FN ||
+		selections_have(selections, entry->previous)))
+		return false;
+	return entry->seq > state->mark.checkpoint.seq &&
+	    entry->seq >= state->mark.floor &&
+	    selections_have(selections, entry->table);
+}
+
+/* No load is at work on it, and none will come. */
+static bool
+ends_waiting(const struct task_table *table, const struct jrn_entry *entry)
+{
+	return entry->type == JRN_DT && table->state == TABLE_LOADING &&
+	    table->load_id == 0;
 }
 
 int
@@ -165,22 +173,26 @@ entry_apply(struct applier *applier, const struct jrn_entry *entry,
 {
 	struct task_state *state = &applier->task.state;
 	struct task_table *table = task_find_table(state, entry->table->id);
-	int rc;
+	bool is_skipped;
 
-	if (table != NULL ? !is_wanted(table, entry)
-			  : !is_new_table(applier, entry))
+	if (table != NULL
+		? !is_wanted(table, entry) && !ends_waiting(table, entry)
+		: !is_new_table(applier, entry))
 		return JRN_OK;
 	if (!applier->dry_run && task_begin(&applier->task, err) < 0)
 		return err->code;
 	applier->group_changes++;
+	if (table != NULL && ends_waiting(table, entry))
+		return task_remove_table(state, table->id, err);
 	if (table != NULL)
 		table->dirty = true;
-	if ((rc = take_skip(state, entry, err)) != JRN_END)
-		return rc < 0 ? rc : skip(applier, table, entry, err);
-	if (table == NULL)
-		return structure_create(applier, entry, err);
-	if (is_row(entry))
+	if ((is_skipped = numbers_have(&state->skips, entry->seq)))
+		note_skip(applier, table, entry);
+	if (is_row(entry) && !is_skipped)
 		return apply_row(applier, table, entry, err);
-	applier->inserting = NULL;
-	return structure_apply(applier, table, entry, err);
+	if (!is_row(entry) &&
+	    (entry_flush(applier, err) < 0 ||
+		structure_apply(applier, table, entry, is_skipped, err) < 0))
+		return err->code;
+	return is_skipped ? take_skip(state, entry, err) : JRN_OK;
 }

@@ -49,7 +49,6 @@ describe(struct applier *applier, const struct jrn_entry *entry,
 
 	change_describe(&what, entry);
 	failure->seq = entry->seq;
-	failure->table_id = entry->table->id;
 	jrn_fail(&failure->error, cause->code,
 	    "cannot apply sequence %" PRIu64 " (%s, %s): %s", entry->seq,
 	    jrn_entry_name(entry->type == JRN_UP ? JRN_UB : entry->type),
@@ -71,6 +70,10 @@ failure_of_entry(struct applier *applier, const struct jrn_entry *entry,
 	const struct jrn_error cause = *err;
 	bool changed;
 
+	if (cause.code == JRN_EAGAIN &&
+	    task_was_changed(applier, &changed, err) == JRN_OK && changed)
+		return JRN_OK;
+	*err = cause;
 	if (cause.code != JRN_EDATA)
 		return cause.code;
 	if (batch_retreats(applier, entry->seq))
@@ -84,10 +87,13 @@ failure_of_entry(struct applier *applier, const struct jrn_entry *entry,
 	}
 	if (task_was_changed(applier, &changed, err) < 0)
 		return err->code;
-	if (!changed) {
-		describe(applier, entry, &cause);
-		hold_before_this_transaction(applier);
-	}
+	if (changed)
+		return JRN_OK;
+	jrn_table_free(applier->failure.table);
+	if ((applier->failure.table = jrn_table_copy(entry->table)) == NULL)
+		return jrn_fail_memory(err);
+	describe(applier, entry, &cause);
+	hold_before_this_transaction(applier);
 	return JRN_OK;
 }
 
@@ -129,7 +135,7 @@ failure_of_journal(struct applier *applier, struct jrn_error *err)
 	if (applier->failure.found && applier->failure.seq == 0)
 		return err->code;
 	if (!applier->failure.found) {
-		applier->failure = (struct failure){.error = *err};
+		applier->failure.error = *err;
 		hold_before_this_transaction(applier);
 	}
 	return JRN_OK;
@@ -144,8 +150,16 @@ record(struct applier *applier, struct jrn_error *err)
 
 	if (task_reload(task, err) < 0 || task_edit(task, err) < 0)
 		return err->code;
-	table = task_find_table(&task->state, failure->table_id);
-	if (table != NULL && table->state != TABLE_LOADING) {
+	/* Its CT was rolled back with the rest. */
+	if ((table = task_find_table(&task->state, failure->table->id)) ==
+	    NULL) {
+		if (task_add_table(
+			&task->state, failure->table->id, &table, err) < 0)
+			return err->code;
+		task_table_describe(table, failure->table);
+		table->is_new = true;
+	}
+	if (table->is_new || table->state != TABLE_LOADING) {
 		table->state = TABLE_STOPPED;
 		table->error_seq = failure->seq;
 		text_set(&table->error, failure->error.message);
@@ -155,29 +169,122 @@ record(struct applier *applier, struct jrn_error *err)
 					  : task_write_local(task, err);
 }
 
-int
-failure_report(struct applier *applier, struct jrn_error *err)
+static const char *
+drift_advice(const struct applier *applier)
+{
+	const struct task_table *table =
+	    task_find_table(&applier->task.state, applier->failure.table->id);
+
+	return table != NULL && table->drift.len > 0
+	    ? "The table has drifted: jrn-checkpoint --recover structure "
+	      "brings it level.\n"
+	    : "";
+}
+
+static int
+explain(const struct applier *applier, bool others_go_on, struct jrn_error *err)
 {
 	const struct failure *failure = &applier->failure;
 	const char *advice = failure->error.hint;
 	struct jrn_buf command = {0};
 	char point[INT_TEXT + 1];
 
-	if (failure->seq != 0 && !applier->dry_run && record(applier, err) < 0)
-		message_warn("the failure is not recorded in the target: %s",
-		    err->message);
 	*err = failure->error;
-	if (failure->seq == 0)
-		return err->code;
 	(void)snprintf(point, sizeof point, "%" PRIu64 "+", failure->seq);
 	options_rerun(applier->options, point, &command);
 	jrn_hint(err,
-	    "%s%sEvery earlier transaction is applied, and this one is not.  "
-	    "Mend "
-	    "the cause and run the same command again, or skip this one "
-	    "change:\n"
-	    "  %s",
-	    advice, advice[0] != '\0' ? "\n" : "", jrn_buf_text(&command));
+	    "%s%s%s%s  Mend the cause and run the same command again, or skip "
+	    "this one change:\n  %s",
+	    advice, advice[0] != '\0' ? "\n" : "", drift_advice(applier),
+	    others_go_on
+		? "The table stops before this transaction, and the others go "
+		  "on."
+		: "Every earlier transaction is applied, and this one is not.",
+	    jrn_buf_text(&command));
 	jrn_buf_release(&command);
 	return err->code;
+}
+
+/* Whether the model lets the run go on, and some table is left to go on with.
+ */
+static bool
+can_go_on(const struct applier *applier)
+{
+	const struct task_state *state = &applier->task.state;
+	struct policy policy;
+
+	model_policy(applier->model, applier->failure.table, &policy);
+	for (size_t i = 0; policy.continue_on_error && i < state->table_count;
+	     i++) {
+		const struct task_table *table = state->tables[i];
+		const struct jrn_table names = task_table_names(table);
+
+		if (table->id != applier->failure.table->id && !table->gone &&
+		    table->state != TABLE_LOADING &&
+		    !numbers_have(&applier->stopped, table->id) &&
+		    selection_has(&applier->model->selection, &names))
+			return true;
+	}
+	return false;
+}
+
+void
+failure_forget(struct applier *applier)
+{
+	jrn_table_free(applier->failure.table);
+	applier->failure = (struct failure){0};
+	applier->hold_seq = applier->careful_from = NO_SEQ;
+	applier->commit_each = false;
+}
+
+int
+failure_report(struct applier *applier, struct jrn_error *err)
+{
+	const struct failure *failure = &applier->failure;
+
+	if (failure->seq == 0) {
+		*err = failure->error;
+		return err->code;
+	}
+	if (applier->dry_run)
+		return explain(applier, false, err);
+	if (record(applier, err) < 0) {
+		message_warn("the failure is not recorded in the target: %s",
+		    err->message);
+		return explain(applier, false, err);
+	}
+	if (!can_go_on(applier))
+		return explain(applier, false, err);
+	explain(applier, true, err);
+	message_error(err);
+	if (numbers_add(&applier->stopped, failure->table->id, err) < 0)
+		return err->code;
+	failure_forget(applier);
+	return JRN_OK;
+}
+
+int
+failure_of_run(const struct applier *applier, struct jrn_error *err)
+{
+	struct jrn_buf list = {0};
+	int rc = JRN_OK;
+
+	for (size_t i = 0; i < applier->stopped.count; i++) {
+		const struct task_table *table = task_find_table(
+		    &applier->task.state, applier->stopped.at[i]);
+
+		if (table != NULL && table->state == TABLE_STOPPED)
+			jrn_buf_printf(&list, "%s%s at sequence %" PRIu64,
+			    list.len > 0 ? ", " : "",
+			    jrn_buf_text(&table->label), table->error_seq);
+	}
+	if (list.len > 0 || list.failed) {
+		jrn_fail(
+		    err, JRN_EDATA, "stopped: table %s", jrn_buf_text(&list));
+		rc = jrn_hint(err,
+		    "The other tables went on.  Once its change is mended or "
+		    "skipped, the next run lets a stopped table catch up.");
+	}
+	jrn_buf_release(&list);
+	return rc;
 }

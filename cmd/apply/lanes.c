@@ -36,7 +36,11 @@ takes_part(const struct applier *applier, const struct task_table *table)
 	const struct jrn_table names = task_table_names(table);
 	const struct mark *mark = task_table_mark(&applier->task.state, table);
 
-	if (!selection_has(&applier->model->selection, &names))
+	if (table->gone)
+		return true;
+	if (!selection_has(&applier->model->selection, &names) ||
+	    (table->state == TABLE_STOPPED &&
+		numbers_have(&applier->stopped, table->id)))
 		return false;
 	if (table->state != TABLE_LOADING && mark->checkpoint.journal_id != 0)
 		return true;
@@ -81,7 +85,7 @@ check_coverage(const struct applier *applier, const struct mark *mark,
 
 		if (table->lane->idle ||
 		    task_table_mark(state, table) != mark ||
-		    table->loaded.set ||
+		    table->loaded.set || table->gone || table->is_new ||
 		    jrn_catalog_find(tables, table->id) != NULL)
 			continue;
 		jrn_fail(err, JRN_EGAP,
@@ -270,6 +274,30 @@ lanes_advance(struct applier *applier, const struct jrn_checkpoint *to)
 	while (state->skipped.count > SKIPS_REMEMBERED)
 		numbers_remove(&state->skipped, 0);
 	return news;
+}
+
+static bool
+raise_floor(struct mark *mark, const struct jrn_checkpoint *at, uint64_t seq)
+{
+	if (!same_place(&mark->checkpoint, at) || mark->floor >= seq)
+		return false;
+	mark->floor = seq;
+	return true;
+}
+
+void
+lanes_raise_floor(
+    struct applier *applier, const struct jrn_checkpoint *at, uint64_t seq)
+{
+	struct task_state *state = &applier->task.state;
+
+	raise_floor(&state->mark, at, seq);
+	for (size_t i = 0; i < state->table_count; i++) {
+		struct task_table *table = state->tables[i];
+
+		if (!table->lane->idle && table->apart)
+			table->dirty |= raise_floor(&table->mark, at, seq);
+	}
 }
 
 void

@@ -37,6 +37,7 @@ struct mapping {
 	struct jrn_value *displaced;
 	bool refused;    /* a value of the last row did not fit */
 	uint64_t nulled; /* the values in `set` that invalid = null replaced */
+	struct jrn_buf *trace; /* while a change is traced: see trace.h */
 
 	struct jrn_arena arena;
 	struct jrn_arena scratch; /* for one change */
@@ -97,6 +98,12 @@ int mapping_value(struct mapping *mapping, uint32_t to,
 
 /* Empties the target table, by clear_sql if there is one. */
 int mapping_clear(struct mapping *mapping, struct jrn_error *err);
+/* The same with no mapping, so whatever columns the table has. */
+int mapping_clear_table(struct db *db, const struct task_table *table,
+    const struct policy *policy, struct jrn_error *err);
+/* Gives every row one value for a column of the source. */
+int mapping_fill(struct mapping *mapping, uint32_t from,
+    const struct jrn_value *value, struct jrn_error *err);
 /* Deletes the rows that lie in one partition of the source's table. */
 int mapping_clear_member(struct mapping *mapping,
     const struct jrn_member *member, struct jrn_error *err);

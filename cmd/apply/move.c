@@ -87,7 +87,7 @@ warn_of_replay(const struct move *move, uint64_t applied)
 			jrn_buf_printf(&keyless, "%s%s",
 			    keyless.len > 0 ? ", "
 					    : "; with no key, rows can be "
-			                      "doubled or lost in ",
+					      "doubled or lost in ",
 			    jrn_buf_text(&table->label));
 	}
 	message_warn("replaying sequences %" PRIu64 " to %" PRIu64
@@ -95,7 +95,7 @@ warn_of_replay(const struct move *move, uint64_t applied)
 	    move->place.seq, applied,
 	    move->applier->model->defaults.repair == REPAIR_NO
 		? "; without -o repair=yes it stops at the first that does not "
-	          "fit"
+		  "fit"
 		: ", under repair",
 	    jrn_buf_text(&keyless));
 	jrn_buf_release(&keyless);
@@ -150,6 +150,7 @@ take_on_trust(
 	    admit_look(task, table, &presence, err) < 0)
 		return err->code;
 	table->state = TABLE_RUNNING;
+	table->structure = table_structure(source);
 	kept_cut_clear(&table->loaded);
 	if (presence != TARGET_MISSING)
 		return JRN_OK;
@@ -177,8 +178,10 @@ admit_tables(struct move *move, struct jrn_error *err)
 		const struct task_table *table =
 		    task_find_table(move->state, source->id);
 		const bool is_foreign = table == NULL || is_new ||
+		    table->is_new ||
 		    (table->state == TABLE_LOADING && table->load_id == 0);
 		const bool is_asked_for = move->selections[0] != '\0' ||
+		    (table != NULL && table->is_new) ||
 		    (is_new &&
 			(move->state->selections.len == 0 ||
 			    selections_have(
@@ -196,15 +199,11 @@ admit_tables(struct move *move, struct jrn_error *err)
 static void
 move_tables(struct move *move)
 {
-	const struct jrn_catalog *tables =
-	    jrn_reader_catalog(move->applier->reader);
 	const bool is_whole = move->selections[0] == '\0' ||
 	    move->state->mark.checkpoint.journal_id == 0;
 
 	for (size_t i = 0; i < move->state->table_count; i++) {
 		struct task_table *table = move->state->tables[i];
-		const struct jrn_table *source =
-		    jrn_catalog_find(tables, table->id);
 
 		if (table->state == TABLE_LOADING)
 			continue;
@@ -220,8 +219,6 @@ move_tables(struct move *move)
 		table->state = TABLE_RUNNING;
 		table->error_seq = 0;
 		jrn_buf_reset(&table->error);
-		if (source != NULL)
-			table->structure = table_structure(source);
 	}
 	if (!is_whole)
 		return;

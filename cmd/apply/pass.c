@@ -67,6 +67,26 @@ commit_group(struct applier *applier, struct jrn_error *err)
 				  : JRN_OK;
 }
 
+/* A pipe keeps its mark, since it can only be marked at a checkpoint. */
+int
+pass_commit_before(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	const struct jrn_checkpoint *at =
+	    jrn_reader_checkpoint(applier->reader);
+
+	if (entry_flush(applier, err) < 0)
+		return err->code;
+	lanes_advance(applier, at);
+	lanes_raise_floor(applier, at, entry->seq);
+	applier->task.state.applied_at = clock_now();
+	if (task_commit(&applier->task, err) < 0)
+		return err->code;
+	count_group(applier, at->seq);
+	applier->group_transactions = 0;
+	return JRN_OK;
+}
+
 static int
 commit_and_end(struct applier *applier, struct jrn_error *err)
 {
@@ -202,6 +222,7 @@ wait_for_more(struct applier *applier, struct jrn_error *err)
 	bool stale = false;
 	int rc;
 
+	structure_warn(applier);
 	while (
 	    (rc = jrn_reader_wait(applier->reader, IDLE_MS, err)) == JRN_END) {
 		if (stop_requested())

@@ -83,6 +83,24 @@ recover_to_point(struct applier *applier, struct jrn_error *err)
 }
 
 static int
+recover_structure(struct applier *applier, struct jrn_error *err)
+{
+	struct recoveries *list = &applier->task.state.recoveries;
+
+	message_note("accepting changes of structure");
+	if (level_structure(applier, list->items, err) < 0)
+		return err->code;
+	recoveries_remove(list, 0);
+	return commit(applier, err);
+}
+
+static bool
+asks_for(const struct recoveries *list, const char *action)
+{
+	return strcmp(jrn_buf_text(&list->items->action), action) == 0;
+}
+
+static int
 take_recoveries(struct applier *applier, struct jrn_error *err)
 {
 	struct task *task = &applier->task;
@@ -92,12 +110,14 @@ take_recoveries(struct applier *applier, struct jrn_error *err)
 	while (rc == JRN_OK && list->count > 0) {
 		const uint64_t id = list->items->id;
 
-		if (strcmp(jrn_buf_text(&list->items->action), "load") == 0)
+		if (asks_for(list, "load"))
 			rc = reload(applier, list->items, err);
 		else if ((rc = edit(applier, err)) < 0)
 			break;
 		else if (list->count > 0 && list->items->id == id)
-			rc = recover_to_point(applier, err);
+			rc = asks_for(list, "structure")
+			    ? recover_structure(applier, err)
+			    : recover_to_point(applier, err);
 		else
 			rc = commit(applier, err);
 	}

@@ -172,7 +172,7 @@ add_condition(struct draft *draft, const struct row_write *write)
 			add_name(draft, column);
 			jrn_buf_puts(
 			    draft->sql, is_null ? is_null : " IS NULL");
-		} else if (write->by_image) {
+		} else if (write->by_image && draft->dialect->same != NULL) {
 			draft->dialect->same(
 			    draft->sql, column, ++draft->parameters);
 		} else {

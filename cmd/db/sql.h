@@ -24,7 +24,8 @@ struct dialect {
 	 * for that column. */
 	void (*parameter)(struct jrn_buf *sql, const struct jrn_column *column,
 	    uint32_t number);
-	/* Appends the test that the column is the very same as the parameter.
+	/* Appends the test that the column is the very same as the parameter;
+	 * NULL for a plain =.
 	 */
 	void (*same)(struct jrn_buf *sql, const struct jrn_column *column,
 	    uint32_t number);
@@ -37,6 +38,10 @@ struct dialect {
 	 */
 	void (*write_target)(
 	    struct jrn_buf *sql, const struct jrn_table *shape);
+	/* For literals: what comes before hexadecimal digits and a quote, NULL
+	 * for X', and whether a backslash in a text is written twice. */
+	const char *hex_open;
+	bool doubles_backslash;
 	const char *insert_override; /* between the columns and VALUES */
 	const char *is_null;         /* after a column; NULL for " IS NULL" */
 	/* Appends the type that an input of a formula is cast to, or nothing.

@@ -111,9 +111,6 @@ bool change_flips_null(
     const struct alteration *alteration, const struct column_change *change);
 
 struct write_ops {
-	/* create, add_indexes, alter, rename and DROP TABLE commit by
-	 * themselves, so they are called outside a transaction. */
-	bool ddl_commits;
 	/* What the target still needs, for --check.  Changes nothing. */
 	int (*check)(
 	    struct db *db, struct findings *findings, struct jrn_error *err);

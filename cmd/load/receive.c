@@ -83,6 +83,7 @@ begin_table(struct receiver *receiver, const struct jrn_entry *entry,
     struct jrn_error *err)
 {
 	struct task *task = receiver->task;
+	const struct write_ops *ops = task->db->engine->write;
 	const bool again = receiver->table_id != 0;
 	struct task_table *table;
 	const char *after;
@@ -99,6 +100,8 @@ begin_table(struct receiver *receiver, const struct jrn_entry *entry,
 	receiver->repairs = 0;
 	model_policy(task->model, entry->table, &receiver->policy);
 	if (kept_cut_set(&receiver->cut, entry->cut, err) < 0 ||
+	    (table->made && ops->add_labels != NULL &&
+		ops->add_labels(task->db, entry->table, err) < 0) ||
 	    task_begin(task, err) < 0)
 		return err->code;
 	if (!receiver->resumed)
@@ -152,6 +155,10 @@ record_progress(
 	table->structure = table_structure(receiver->mapping.source);
 	table->mark = (struct mark){.checkpoint = receiver->base};
 	kept_cut_clear(&table->overlap);
+	if (table->followed.source->stamp != receiver->mapping.source->stamp &&
+	    admit_follow(receiver->task, receiver->mapping.source, table, err) <
+		0)
+		return err->code;
 	return kept_cut_set(&table->loaded, &cut, err);
 }
 

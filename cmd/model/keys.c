@@ -19,8 +19,7 @@ const struct key model_keys[] = {
     {"name", parse_name, MODEL(name)},
     {"tables", parse_globs, MODEL(selection.tables)},
     {"exclude", parse_globs, MODEL(selection.exclude), .may_be_empty = true},
-    {"repair", parse_word, POLICY(repair), .words = "no|yes|skip",
-	.unbuilt = "trace"},
+    {"repair", parse_word, POLICY(repair), .words = "no|yes|skip|trace"},
     {"clear_before_load", parse_word, POLICY(clear_before_load),
 	.words = "auto|yes|no"},
     {"clear_sql", parse_text, POLICY(clear_sql), .is_sql = true,
@@ -44,6 +43,18 @@ const struct key model_keys[] = {
     {"members", parse_word, POLICY(members), .words = "all|first"},
     {"orphans", parse_denial, POLICY(keeps_orphans), .words = "no|yes"},
     {"update_only", parse_word, POLICY(update_only), .words = "no|yes"},
+    {"ddl", parse_word, POLICY(ddl), .words = "yes|no|ignore|alter|alter-drop"},
+    {"drop_table", parse_word, POLICY(drop_table), .words = "no|yes",
+	.least = DROP_NO},
+    {"truncate", parse_word, POLICY(truncate), .words = "yes|no|skip"},
+    {"member_add", parse_word, POLICY(member_add), .words = "yes|no|skip"},
+    {"member_remove", parse_word, POLICY(member_remove),
+	.words = "yes|no|skip"},
+    {"reorganize", parse_word, POLICY(reorganize), .words = "yes|no|skip"},
+    {"refresh", parse_denial, POLICY(withholds_refresh), .words = "no|yes"},
+    {"continue_on_error", parse_word, POLICY(continue_on_error),
+	.words = "no|yes"},
+    {"trace_file", parse_path, POLICY(trace_file)},
 };
 
 const size_t model_key_count = sizeof model_keys / sizeof *model_keys;
@@ -52,9 +63,7 @@ _Static_assert(sizeof model_keys / sizeof *model_keys <= KEYS_MAX,
     "a section has room for every key");
 
 /* Refused by name: ignoring one would copy rows other than those asked for. */
-static const char *const reserved[] = {"trace_file", "continue_on_error", "ddl",
-    "truncate", "member_add", "member_remove", "reorganize", "drop_table",
-    "origin", "refresh"};
+static const char *const reserved[] = {"origin"};
 
 static bool
 is_reserved(const char *name)

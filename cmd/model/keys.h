@@ -22,11 +22,10 @@ struct key {
 	size_t offset; /* in struct policy if per_table, else in struct model */
 	size_t size;
 	bool per_table;
-	bool is_sql;         /* so # and ; begin no comment */
-	bool may_be_empty;   /* which restores the default */
-	const char *words;   /* "no|yes|skip", in the order of their enum */
-	const char *unbuilt; /* words that are reserved */
-	uint64_t least;      /* of a number; or the value of the first word */
+	bool is_sql;       /* so # and ; begin no comment */
+	bool may_be_empty; /* which restores the default */
+	const char *words; /* "no|yes|skip", in the order of their enum */
+	uint64_t least;    /* of a number; or the value of the first word */
 	uint64_t most;
 };
 

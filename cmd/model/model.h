@@ -6,7 +6,7 @@
 #include "model/rule.h"
 #include "model/selection.h"
 
-enum repair { REPAIR_NO, REPAIR_YES, REPAIR_SKIP };
+enum repair { REPAIR_NO, REPAIR_YES, REPAIR_SKIP, REPAIR_TRACE };
 enum mode { MODE_AUTO, MODE_TRANSACTIONAL, MODE_BATCH };
 enum clear { CLEAR_AUTO, CLEAR_YES, CLEAR_NO };
 /* RELEASE_UNSET leaves it to what the journal was last told. */
@@ -15,6 +15,12 @@ enum release { RELEASE_UNSET, RELEASE_CAPTURED, RELEASE_APPLIED };
 enum access { ACCESS_AUTO, ACCESS_KEY, ACCESS_SQL, ACCESS_RRN, ACCESS_BACKUP };
 enum invalid { INVALID_STOP, INVALID_NULL };
 enum members { MEMBERS_ALL, MEMBERS_FIRST };
+
+/* From DDL_ALTER on, the target is altered. */
+enum ddl { DDL_YES, DDL_NO, DDL_IGNORE, DDL_ALTER, DDL_ALTER_DROP };
+/* DROP_UNSET leaves it to `ddl`. */
+enum drop { DROP_UNSET, DROP_NO, DROP_YES };
+enum allow { ALLOW_YES, ALLOW_NO, ALLOW_SKIP };
 
 /* The keys that can differ from table to table. */
 struct policy {
@@ -27,6 +33,15 @@ struct policy {
 	enum members members;
 	bool keeps_orphans;
 	bool update_only;
+	enum ddl ddl;
+	enum drop drop_table;
+	enum allow truncate;
+	enum allow member_add;
+	enum allow member_remove;
+	enum allow reorganize;
+	bool withholds_refresh;
+	bool continue_on_error;
+	const char *trace_file; /* NULL for the default */
 	struct rule_set rules;
 };
 

@@ -108,12 +108,7 @@ parse_word(const struct setting *setting, struct jrn_error *err)
 		store_number(setting, key->least + (uint64_t)index);
 		return JRN_OK;
 	}
-	if (key->unbuilt != NULL && words_index(key->unbuilt, word) >= 0)
-		jrn_fail(err, JRN_EUSAGE,
-		    "%s = %s is not supported by jrn " JRN_RELEASE, key->name,
-		    word);
-	else
-		refuse(setting, err);
+	refuse(setting, err);
 	nearest_offer_list(&nearest, key->words);
 	return jrn_hint(
 	    err, "%sIt takes %s.", nearest_sentence(&nearest, ""), key->words);

@@ -121,6 +121,23 @@ selections_add(struct jrn_buf *text, const struct selection *selection)
 	}
 }
 
+void
+selections_add_table(struct jrn_buf *text, const struct jrn_table *table)
+{
+	struct jrn_buf label = {0}, glob = {0};
+	const char *globs[1];
+
+	jrn_table_label(table, &label);
+	for (const char *c = jrn_buf_text(&label); *c != '\0'; c++)
+		jrn_buf_printf(
+		    &glob, strchr("*?[", *c) != NULL ? "[%c]" : "%c", *c);
+	globs[0] = jrn_buf_text(&glob);
+	selections_add(text, &(struct selection){.tables = {globs, 1}});
+	text->failed |= label.failed || glob.failed;
+	jrn_buf_release(&label);
+	jrn_buf_release(&glob);
+}
+
 /* Decodes the glob at *text, and passes it.  *separator is what ended it. */
 static bool
 take_glob(const char **text, char glob[WORD_ROOM], char *separator)

@@ -34,6 +34,8 @@ int selection_check(const struct selection *selection,
  * tables that any of them has.  Its text is printable ASCII on one line; ""
  * has no table.  Adding a selection that is there already changes nothing. */
 void selections_add(struct jrn_buf *text, const struct selection *selection);
+/* Adds one that has this table, by its name. */
+void selections_add_table(struct jrn_buf *text, const struct jrn_table *table);
 /* Adds each selection of another list. */
 int selections_merge(
     struct jrn_buf *text, const char *more, struct jrn_error *err);

@@ -108,5 +108,6 @@ const struct dialect mysql_dialect = {
     .table_options = "ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
     .parameter = parameter,
     .same = same,
+    .doubles_backslash = true,
     .one_row_close = " LIMIT 1",
 };

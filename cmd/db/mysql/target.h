@@ -135,7 +135,7 @@ int my_table_is_empty(
     struct target_table *table, bool *empty, struct jrn_error *err);
 int my_table_clear(struct target_table *table, struct jrn_error *err);
 
-/* Structure: column.c, create.c and indexes.c */
+/* Structure: column.c, create.c, alter.c and indexes.c */
 
 /* An index's key has so many bytes at most. */
 #define MY_KEY_BYTES 3072U
@@ -162,6 +162,10 @@ int my_create(
 /* Appends an index's whole columns in brackets, or its own text for them. */
 void my_add_key_parts(struct jrn_buf *sql, const struct jrn_table *table,
     const struct jrn_index *index);
+int my_alter(
+    struct db *db, const struct alteration *alteration, struct jrn_error *err);
+int my_rename(struct db *db, const struct jrn_table *from,
+    const struct jrn_table *to, struct jrn_error *err);
 int my_add_indexes(
     struct db *db, const struct jrn_table *table, struct jrn_error *err);
 
