@@ -63,7 +63,7 @@ slot_has_passed() {
 	sql "$SRC" "SELECT pg_drop_replication_slot('$slot');
 		INSERT INTO items VALUES (1, 'missed')"
 	run -1 capture
-	[[ $output == *"slot $slot is gone"*"--drop"* ]]
+	[[ $output == *"slot $slot is gone"*"--refresh"* ]]
 	run -2 capture --check
 	[[ $output == "needed: "*"slot $slot is gone"* ]]
 	run -2 jrn-capture -s "$SRC" --check

@@ -143,9 +143,8 @@ refresh_from(
 		continue;
 	if (rc < 0)
 		return rc;
-	rc = refresh_tables(&capture->sink, snapshot,
-	    capture->refresh_asked ? &capture->options->model.selection : NULL,
-	    &reached, err);
+	rc = refresh_tables(&capture->sink, snapshot, &capture->options->model,
+	    capture->refresh_asked, &reached, err);
 	if (rc == JRN_OK)
 		capture->refresh_asked = false;
 	return rc;
@@ -243,6 +242,35 @@ warn_of_unselected(const struct capture *capture)
 }
 
 static int
+restart_feed(struct capture *capture, struct jrn_error *err)
+{
+	const struct source *source = &capture->source;
+	const struct jrn_error gap = *err;
+	struct capture_start start = {0};
+	int rc = source->ops->restart(source->db, journal_end(capture),
+	    sink_catalog(&capture->sink), &start, err);
+
+	if (rc == JRN_OK &&
+	    (rc = refresh_across_gap(&capture->sink, &start, err)) == JRN_OK &&
+	    (rc = jrn_writer_sync(capture->sink.writer, err)) == JRN_OK)
+		message_alert(
+		    "%s; going on from %s, with a fresh copy of every "
+		    "table",
+		    gap.message, start.pos.text);
+	capture_start_release(&start);
+	return rc;
+}
+
+static int
+open_feed(struct capture *capture, struct jrn_error *err)
+{
+	const struct source *source = &capture->source;
+
+	return source->ops->open(source->db, journal_end(capture),
+	    capture->options->follow, &capture->feed, err);
+}
+
+static int
 use_source(struct capture *capture, struct jrn_error *err)
 {
 	const struct source *source = &capture->source;
@@ -250,9 +278,13 @@ use_source(struct capture *capture, struct jrn_error *err)
 
 	if ((rc = source_check_method(source, journal_end(capture), err)) < 0 ||
 	    (rc = check_selection(capture, err)) < 0 ||
-	    (rc = setup_verify_model(source, err)) < 0 ||
-	    (rc = source->ops->open(source->db, journal_end(capture),
-		 capture->options->follow, &capture->feed, err)) < 0)
+	    (rc = setup_verify_model(source, err)) < 0)
+		return rc;
+	if ((rc = open_feed(capture, err)) == JRN_EGAP &&
+	    capture->refresh_asked && source->ops->restart != NULL &&
+	    (rc = restart_feed(capture, err)) == JRN_OK)
+		rc = open_feed(capture, err);
+	if (rc < 0)
 		return rc;
 	warn_of_unselected(capture);
 	rc = pump(capture, err);

@@ -2,6 +2,7 @@
  * any newer passes over it, and an older one takes it. */
 #include "capture/refresh.h"
 #include "cli/message.h"
+#include "cli/system.h"
 
 struct copy {
 	struct sink *sink;
@@ -11,7 +12,7 @@ struct copy {
 static bool
 is_stale(const struct jrn_table *table)
 {
-	return (table->flags & JRN_TABLE_STALE) != 0;
+	return (table->flags & OWES_REFRESH) != 0;
 }
 
 bool
@@ -34,12 +35,13 @@ take_row(void *context, const struct jrn_value *row, struct jrn_error *err)
 
 static int
 copy_table(struct sink *sink, struct snapshot *snapshot, uint64_t id,
-    struct jrn_error *err)
+    uint32_t cause, struct jrn_error *err)
 {
-	struct copy copy = {sink, {.type = JRN_CR, .flags = JRN_REFRESH}};
+	struct copy copy = {
+	    sink, {.type = JRN_CR, .flags = JRN_REFRESH | cause}};
 	struct scan scan = {0};
 
-	if (sink_define_fresh(sink, id, err) < 0)
+	if (sink_define_fresh(sink, id, 0, err) < 0)
 		return err->code;
 	scan.table = copy.entry.table =
 	    jrn_catalog_find(sink_catalog(sink), id);
@@ -52,9 +54,31 @@ copy_table(struct sink *sink, struct snapshot *snapshot, uint64_t id,
 	    snapshot, &scan, take_row, &copy, err);
 }
 
+/* Under refresh = no, an entry at which every task stops takes the copy's
+ * place.
+ */
+static int
+settle_table(struct sink *sink, struct snapshot *snapshot,
+    const struct model *model, const struct jrn_table *table,
+    struct jrn_error *err)
+{
+	const uint32_t cause =
+	    table->flags & JRN_TABLE_STALE ? 0 : JRN_FOR_MEMBER;
+	struct policy policy;
+
+	model_policy(model, table, &policy);
+	if (!policy.withholds_refresh)
+		return copy_table(sink, snapshot, table->id, cause, err);
+	message_alert("rows of table %s changed with no row event, and refresh "
+		      "= no: its targets stop here until --refresh journals a "
+		      "copy, or they load it again",
+	    table->name);
+	return sink_define_fresh(sink, table->id, JRN_NEEDS_LOAD | cause, err);
+}
+
 int
 refresh_tables(struct sink *sink, struct snapshot *snapshot,
-    const struct selection *asked, const struct jrn_txn *reached,
+    const struct model *model, bool asked, const struct jrn_txn *reached,
     struct jrn_error *err)
 {
 	const struct jrn_catalog *tables = sink_catalog(sink);
@@ -67,11 +91,56 @@ refresh_tables(struct sink *sink, struct snapshot *snapshot,
 	for (size_t i = 0; rc == JRN_OK && i < tables->count; i++) {
 		const struct jrn_table *table = tables->tables[i];
 
-		if (is_stale(table) ||
-		    (asked != NULL && selection_has(asked, table)))
-			rc = copy_table(sink, snapshot, table->id, err);
+		if (asked && selection_has(&model->selection, table))
+			rc = copy_table(sink, snapshot, table->id, 0, err);
+		else if (is_stale(table))
+			rc = settle_table(sink, snapshot, model, table, err);
 	}
 	if (rc == JRN_END)
 		return sink_rollback(sink, err) < 0 ? err->code : JRN_END;
 	return rc < 0 ? rc : sink_commit(sink, &txn, false, err);
+}
+
+/* Tables go before others come, since one may free the name that the next
+ * takes.
+ */
+static int
+define_as_stale(
+    struct sink *sink, const struct jrn_catalog *today, struct jrn_error *err)
+{
+	const struct jrn_catalog *known = sink_catalog(sink);
+	int rc = JRN_OK;
+
+	for (size_t i = known->count; rc == JRN_OK && i-- > 0;)
+		if (jrn_catalog_find(today, known->tables[i]->id) == NULL)
+			rc = sink_drop(sink, known->tables[i]->id, 0, err);
+	for (int is_new = 0; is_new <= 1; is_new++)
+		for (size_t i = 0; rc == JRN_OK && i < today->count; i++) {
+			struct jrn_table table = *today->tables[i];
+
+			table.flags |= JRN_TABLE_STALE;
+			if (is_new || jrn_catalog_find(known, table.id) != NULL)
+				rc = sink_define(sink, &table, 0, 0, err);
+		}
+	return rc;
+}
+
+int
+refresh_across_gap(
+    struct sink *sink, const struct capture_start *start, struct jrn_error *err)
+{
+	const struct jrn_txn txn = {.id = "restart",
+	    .user = "",
+	    .time = clock_now(),
+	    .pos = start->pos,
+	    .resume = jrn_buf_text(&start->resume),
+	    .resume_len = start->resume.len};
+	struct jrn_txn begin = txn;
+
+	begin.pos = jrn_writer_header(sink->writer)->start.pos;
+	if (sink_begin(sink, &begin, err) < 0 ||
+	    define_as_stale(sink, &start->tables, err) < 0 ||
+	    sink_commit(sink, &txn, false, err) < 0)
+		return err->code;
+	return sink_heartbeat(sink, &txn, err);
 }

@@ -77,23 +77,14 @@ sink_begin(struct sink *sink, const struct jrn_txn *txn, struct jrn_error *err)
 	return keep(&sink->begun, txn, err);
 }
 
-int
-sink_change(
-    struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
-{
-	return sink->is_early ? JRN_OK : add(sink, entry, err);
-}
-
 /* Journals the definition, unless it is the one in force. */
 static int
-redefine(struct sink *sink, enum jrn_entry_type type,
-    const struct jrn_table *table, uint64_t ticket, struct jrn_error *err)
+redefine(struct sink *sink, struct jrn_entry entry, struct jrn_error *err)
 {
-	struct jrn_table *copy = jrn_table_copy(table);
-	const struct jrn_entry entry = {
-	    .type = type, .table = copy, .ticket = ticket};
+	struct jrn_table *copy = jrn_table_copy(entry.table);
 	int rc = JRN_OK;
 
+	entry.table = copy;
 	if (copy == NULL)
 		return jrn_fail_memory(err);
 	if (copy->stamp !=
@@ -101,6 +92,52 @@ redefine(struct sink *sink, enum jrn_entry_type type,
 		rc = add(sink, &entry, err);
 	jrn_table_free(copy);
 	return rc;
+}
+
+/* Whether every engine finds the same rows by the member's bound.  They sort
+ * texts, decimals and UUIDs each in their own way. */
+static bool
+is_told_by_bound(const struct jrn_entry *entry)
+{
+	const struct jrn_member *member = entry->member;
+	enum jrn_type type;
+
+	if (member->bound != JRN_BOUND_RANGE)
+		return member->bound == JRN_BOUND_LIST;
+	if (member->value_count != 2 ||
+	    (member->values[0].kind == JRN_ABSENT &&
+		member->values[1].kind == JRN_ABSENT))
+		return false;
+	type = entry->table->columns[member->column].type;
+	return type == JRN_T_INT || type == JRN_T_DATE ||
+	    type == JRN_T_TIMESTAMP || type == JRN_T_INSTANT;
+}
+
+static int
+lose_member(
+    struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
+{
+	struct jrn_table lost = *entry->table;
+	struct jrn_entry same = *entry;
+
+	lost.flags |= JRN_TABLE_MEMBER_LOST;
+	if (sink_define(sink, &lost, 0, entry->ticket, err) < 0)
+		return err->code;
+	same.table = jrn_catalog_find(sink_catalog(sink), lost.id);
+	return add(sink, &same, err);
+}
+
+int
+sink_change(
+    struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
+{
+	if (sink->is_early)
+		return JRN_OK;
+	if (entry->member != NULL &&
+	    (entry->type == JRN_MD || entry->type == JRN_CR) &&
+	    !is_told_by_bound(entry))
+		return lose_member(sink, entry, err);
+	return add(sink, entry, err);
 }
 
 int
@@ -112,11 +149,15 @@ sink_define(struct sink *sink, const struct jrn_table *table, uint32_t flags,
 	const struct jrn_entry created = {
 	    .type = JRN_CT, .flags = flags, .table = table, .ticket = ticket};
 	struct jrn_table renamed, changed = *table;
+	const struct jrn_entry rename = {
+	    .type = JRN_FN, .table = &renamed, .ticket = ticket};
+	const struct jrn_entry change = {
+	    .type = JRN_CG, .table = &changed, .ticket = ticket};
 
-	sink->has_stale |= (table->flags & JRN_TABLE_STALE) != 0;
+	sink->has_stale |= (table->flags & OWES_REFRESH) != 0;
 	if (old == NULL)
 		return add(sink, &created, err);
-	changed.flags |= old->flags & JRN_TABLE_STALE;
+	changed.flags |= old->flags & OWES_REFRESH;
 	if (strcmp(old->name, table->name) != 0 ||
 	    strcmp(old->schema, table->schema) != 0) {
 		renamed = *old;
@@ -124,20 +165,23 @@ sink_define(struct sink *sink, const struct jrn_table *table, uint32_t flags,
 		renamed.name = table->name;
 		renamed.flags &= ~(uint32_t)JRN_TABLE_DEFAULT_SCHEMA;
 		renamed.flags |= table->flags & JRN_TABLE_DEFAULT_SCHEMA;
-		if (redefine(sink, JRN_FN, &renamed, ticket, err) < 0)
+		if (redefine(sink, rename, err) < 0)
 			return err->code;
 	}
-	return redefine(sink, JRN_CG, &changed, ticket, err);
+	return redefine(sink, change, err);
 }
 
 int
-sink_define_fresh(struct sink *sink, uint64_t table_id, struct jrn_error *err)
+sink_define_fresh(
+    struct sink *sink, uint64_t table_id, uint32_t flags, struct jrn_error *err)
 {
 	struct jrn_table fresh =
 	    *jrn_catalog_find(sink_catalog(sink), table_id);
+	const struct jrn_entry entry = {
+	    .type = JRN_CG, .flags = flags, .table = &fresh};
 
-	fresh.flags &= ~(uint32_t)JRN_TABLE_STALE;
-	return redefine(sink, JRN_CG, &fresh, 0, err);
+	fresh.flags &= ~(uint32_t)OWES_REFRESH;
+	return redefine(sink, entry, err);
 }
 
 int

@@ -4,6 +4,8 @@
 
 #include "db/capture.h"
 
+#define OWES_REFRESH (JRN_TABLE_STALE | JRN_TABLE_MEMBER_LOST)
+
 /* A struct jrn_txn that owns its texts. */
 struct kept_txn {
 	struct jrn_txn txn;
@@ -36,9 +38,9 @@ int sink_settle(
     struct sink *sink, const struct jrn_txn *reached, struct jrn_error *err);
 int sink_heartbeat(
     struct sink *sink, const struct jrn_txn *reached, struct jrn_error *err);
-/* Journals a table as no longer stale. */
-int sink_define_fresh(
-    struct sink *sink, uint64_t table_id, struct jrn_error *err);
+/* Journals a table as owed no refresh, in a CG with those flags. */
+int sink_define_fresh(struct sink *sink, uint64_t table_id, uint32_t flags,
+    struct jrn_error *err);
 /* Takes back an unfinished transaction or pull. */
 int sink_rollback(struct sink *sink, struct jrn_error *err);
 void sink_release(struct sink *sink);

@@ -73,7 +73,9 @@ const struct jrn_catalog *sink_catalog(const struct sink *sink);
 /* Copies what it needs of *txn. */
 int sink_begin(
     struct sink *sink, const struct jrn_txn *txn, struct jrn_error *err);
-/* PT, UP, DL, CR, MA, MD, MN or RG, on a table of sink_catalog(). */
+/* PT, UP, DL, CR, MA, MD, MN or RG, on a table of sink_catalog().  If a member
+ * loses rows that its bound does not tell, the table is defined again, as
+ * JRN_TABLE_MEMBER_LOST. */
 int sink_change(
     struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err);
 /* Says how a table looks from here on.  Journals CT, FN, CG or nothing, as the
@@ -144,6 +146,13 @@ struct capture_ops {
 	 * changes nothing and returns JRN_EGAP, naming both ends of the gap. */
 	int (*adopt)(struct db *db, const struct capture_spec *spec,
 	    const struct jrn_point *from, struct capture_start *start,
+	    struct jrn_error *err);
+	/* After JRN_EGAP from open(): lets the journal go on from the present,
+	 * which is then after journal->start.  Fills `start` as install() does,
+	 * with the ids that `known`, the journal's catalog, has.  Until the
+	 * journal records that start, open() still finds a gap. */
+	int (*restart)(struct db *db, const struct jrn_header *journal,
+	    const struct jrn_catalog *known, struct capture_start *start,
 	    struct jrn_error *err);
 	/* Makes the triggers anew, losing no change; NULL for a log. */
 	int (*rebuild)(struct db *db, const struct capture_spec *spec,

@@ -179,6 +179,9 @@ format_difference(struct jrn_buf *out, const struct jrn_table *before,
 			? "stale: a refresh is owed"
 			: "no longer stale",
 		    "");
+	if (~before->flags & after->flags & JRN_TABLE_MEMBER_LOST)
+		begin_clause(&clauses,
+		    "a member's rows are unknown: a refresh is owed", "");
 	if (clauses.count == 0)
 		jrn_buf_puts(out, "changed in other details");
 }

@@ -8,6 +8,7 @@ const struct flag_name entry_flag_names[] = {
     {JRN_REFRESH, "refresh"},
     {JRN_RESUMED, "resumed"},
     {JRN_RESUMABLE, "resumable"},
+    {JRN_FOR_MEMBER, "for_member"},
     {0, NULL},
 };
 

@@ -6,6 +6,8 @@
 #include "db/postgres/source.h"
 #include "format/value.h"
 
+enum { MOST_PADDING_MB = 256 };
+
 static int
 check(struct db *db, const struct capture_spec *spec, struct findings *findings,
     struct jrn_error *err)
@@ -64,19 +66,14 @@ tables(struct db *db, uint64_t capture_id, const struct jrn_catalog *known,
 	return pg_captured_now(&capture, found, err);
 }
 
-/* A slot that an interrupted run left has no journal, and no snapshot any more.
- */
 static int
-begin_journal(const struct pg_capture *capture, const struct capture_spec *spec,
-    struct capture_start *start, struct jrn_error *err)
+begin_slot(const struct pg_capture *capture, struct capture_start *start,
+    struct jrn_error *err)
 {
 	struct jrn_error ignored;
 	uint64_t lsn = 0;
 	int rc;
 
-	if (pg_slot_drop(capture->pg, capture->name, err) < 0 ||
-	    pg_registration_take(capture, spec, err) < 0)
-		return err->code;
 	if ((rc = pg_slot_create(capture->pg, capture->name, &lsn, err)) ==
 	    JRN_OK)
 		rc = pg_start_fill(capture, "true", start, err);
@@ -104,8 +101,12 @@ install(struct db *db, const struct capture_spec *spec,
 	if (!spec->full_images)
 		message_note("tables with a key get only that as their before "
 			     "image, unless the model needs more; jrn-dump "
-		             "--undo needs -o images=full");
-	return begin_journal(&capture, spec, start, err);
+			     "--undo needs -o images=full");
+	/* An interrupted run's slot has no journal, and no snapshot. */
+	if (pg_slot_drop(capture.pg, capture.name, err) < 0 ||
+	    pg_registration_take(&capture, spec, err) < 0)
+		return err->code;
+	return begin_slot(&capture, start, err);
 }
 
 /* The slot has all from a time on, if it let go of nothing so late, or if the
@@ -198,6 +199,71 @@ adopt(struct db *db, const struct capture_spec *spec,
 	return pg_registration_take(&capture, spec, err);
 }
 
+/* Positions must grow, and a promoted standby may be behind the journal. */
+static int
+push_log_beyond(const struct pg_capture *capture, const struct jrn_pos *pos,
+    struct jrn_error *err)
+{
+	uint64_t now;
+
+	for (int i = 0; pg_flush_log(capture->pg, &now, err) == JRN_OK; i++) {
+		if (now >= pos->low)
+			return JRN_OK;
+		if (pos->low - now > (uint64_t)(MOST_PADDING_MB - i) << 20) {
+			jrn_fail(err, JRN_EGAP,
+			    "%s: the log ends at %s, too far before the "
+			    "journal's %s for that to go on",
+			    capture->pg->label, pg_lsn_pos(now).text,
+			    pos->text);
+			return pg_hint_begin_again(capture, err);
+		}
+		if (pg_exec(capture->pg,
+			"SELECT pg_logical_emit_message(true, 'jrn', "
+			"repeat(' ', 1 << 20))",
+			err) < 0)
+			break;
+	}
+	return err->code;
+}
+
+/* It must be whole before the slot is made.  The tables follow in a mend. */
+static int
+mend_publication(const struct pg_capture *capture, struct jrn_error *err)
+{
+	struct jrn_buf sql = {0};
+	bool is_whole;
+	int rc =
+	    pg_query_bool(capture->pg, "SELECT " PG_PUBLICATION_IS_WHOLE("$1"),
+		(const char *[]){capture->name}, 1, &is_whole, err);
+
+	if (rc < 0 || is_whole)
+		return rc;
+	jrn_buf_printf(&sql, "DROP PUBLICATION IF EXISTS %s;", capture->name);
+	pg_publication_sql(&sql, capture);
+	rc = pg_exec_buf(capture->pg, &sql, err);
+	jrn_buf_release(&sql);
+	return rc;
+}
+
+static int
+restart(struct db *db, const struct jrn_header *journal,
+    const struct jrn_catalog *known, struct capture_start *start,
+    struct jrn_error *err)
+{
+	const struct pg_capture capture =
+	    pg_capture_of(db, PG_BY_LOG, journal->start.capture_id);
+	struct pg_registration registration;
+
+	(void)known;
+	if (pg_registration_of(&capture, journal, &registration, err) < 0 ||
+	    push_log_beyond(&capture, &journal->start.pos, err) < 0 ||
+	    pg_slot_drop(capture.pg, capture.name, err) < 0 ||
+	    mend_publication(&capture, err) < 0 ||
+	    pg_mend_all(&capture, PG_MEND_SETUP, err) < 0)
+		return err->code;
+	return begin_slot(&capture, start, err);
+}
+
 static int
 drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 {
@@ -221,6 +287,7 @@ const struct capture_ops postgres_log_ops = {
     .present = pg_log_present,
     .install = install,
     .adopt = adopt,
+    .restart = restart,
     .drop = drop,
     .open = pg_log_open,
     .drain = pg_log_drain,

@@ -99,7 +99,7 @@ catch_up(struct pull *pull, uint64_t finished, struct jrn_error *err)
 	    finished > pull->number
 		? "the journal is an old copy, and lacks the changes between"
 		: "the source was restored from a backup");
-	return pg_hint_begin_again(capture, err);
+	return pg_hint_refresh(capture, err);
 }
 
 static int

@@ -61,6 +61,16 @@ pg_registration_read(const struct pg_capture *capture,
 }
 
 int
+pg_hint_refresh(const struct pg_capture *capture, struct jrn_error *err)
+{
+	return jrn_hint(err,
+	    "Run the same %s with --refresh: the journal goes on from the "
+	    "present with a fresh copy of every table, and each target heals "
+	    "when it is next applied.",
+	    capture->by_log ? "jrn-capture" : "jrn-trigger-pull");
+}
+
+int
 pg_hint_begin_again(const struct pg_capture *capture, struct jrn_error *err)
 {
 	return jrn_hint(err,

@@ -20,6 +20,16 @@ add_schema(struct jrn_buf *sql)
 	}
 }
 
+void
+pg_publication_sql(struct jrn_buf *sql, const struct pg_capture *capture)
+{
+	jrn_buf_printf(sql,
+	    "CREATE PUBLICATION %s FOR TABLE jrn.structure%s;\n", capture->name,
+	    capture->pg->version >= PUBLISHES_GENERATED_COLUMNS
+		? " WITH (publish_generated_columns = stored)"
+		: "");
+}
+
 /* A change that is older than its publication cannot be decoded, so that is
  * made here, before the slot. */
 static void
@@ -38,12 +48,7 @@ add_capture(struct jrn_buf *sql, const struct pg_capture *capture,
 	pg_literal(sql, spec->folder);
 	jrn_buf_puts(sql, ");\n");
 	if (capture->by_log)
-		jrn_buf_printf(sql,
-		    "CREATE PUBLICATION %s FOR TABLE jrn.structure%s;\n",
-		    capture->name,
-		    capture->pg->version >= PUBLISHES_GENERATED_COLUMNS
-			? " WITH (publish_generated_columns = stored)"
-			: "");
+		pg_publication_sql(sql, capture);
 }
 
 static void

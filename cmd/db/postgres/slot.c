@@ -164,18 +164,14 @@ pg_slot_covers(const struct pg_capture *capture, uint64_t lsn,
 	if (pg_capture_query(capture,
 		"SELECT confirmed_flush_lsn - '0/0', "
 		"pg_current_wal_flush_lsn() - '0/0', wal_status = 'lost' "
-		"OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, "
-		"EXISTS (SELECT FROM pg_publication p JOIN pg_publication_rel "
-		"r "
-		"ON r.prpubid = p.oid AND r.prrelid = "
-		"'jrn.structure'::regclass "
-		"WHERE pubname = slot_name AND pubinsert AND pubupdate "
-		"AND pubdelete AND pubtruncate) "
-		"FROM pg_replication_slots s WHERE slot_name = 'jrn_' || $1 "
-		"AND database = current_database()",
+		"OR to_jsonb(s) ->> 'invalidation_reason' IS NOT "
+		"NULL, " PG_PUBLICATION_IS_WHOLE(
+		    "slot_name") "FROM pg_replication_slots s WHERE slot_name "
+				 "= 'jrn_' || $1 "
+				 "AND database = current_database()",
 		&state, err) < 0)
 		return err->code;
 	rc = judge_slot(capture, state, lsn, slot, err);
 	PQclear(state);
-	return rc < 0 ? pg_hint_begin_again(capture, err) : JRN_OK;
+	return rc < 0 ? pg_hint_refresh(capture, err) : JRN_OK;
 }

@@ -13,6 +13,12 @@
 #define PG_NUMBER_TEXT 21
 /* An SQL time as microseconds since 1970. */
 #define PG_MICROSECONDS(time) "(extract(epoch FROM " time ") * 1000000)::bigint"
+/* Whether the publication of that name can carry a capture. */
+#define PG_PUBLICATION_IS_WHOLE(name)                                          \
+	"EXISTS (SELECT FROM pg_publication p JOIN pg_publication_rel r "      \
+	"ON r.prpubid = p.oid AND r.prrelid = 'jrn.structure'::regclass "      \
+	"WHERE pubname = " name " AND pubinsert AND pubupdate "                \
+	"AND pubdelete AND pubtruncate) "
 
 /* The files of sql/, as the Makefile embeds them. */
 extern const char registry_sql[], describe_sql[], wish_sql[], wire_sql[],
@@ -86,7 +92,9 @@ int pg_start_fill(const struct pg_capture *capture, const char *condition,
     struct capture_start *start, struct jrn_error *err);
 /* Adds to *err what to do when a new journal would begin with a gap. */
 int pg_hint_no_journal(const struct pg_capture *capture, struct jrn_error *err);
-/* Adds to *err how to go on after changes were lost, and returns its code. */
+/* Each adds to *err how to go on after changes were lost, and returns its code.
+ * The first is for a journal whose capture the source still has. */
+int pg_hint_refresh(const struct pg_capture *capture, struct jrn_error *err);
 int pg_hint_begin_again(
     const struct pg_capture *capture, struct jrn_error *err);
 
@@ -95,6 +103,8 @@ int pg_hint_begin_again(
 int pg_setup_script(const struct pg_capture *capture,
     const struct capture_spec *spec, struct jrn_buf *sql,
     struct jrn_error *err);
+/* Appends the statement that makes its publication, with no table. */
+void pg_publication_sql(struct jrn_buf *sql, const struct pg_capture *capture);
 /* Everything but the slot and the beginning of a journal. */
 int pg_setup_install(const struct pg_capture *capture,
     const struct capture_spec *spec, struct jrn_error *err);

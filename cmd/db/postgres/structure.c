@@ -64,11 +64,7 @@ journal_member(struct pg_changes *changes, enum jrn_entry_type type,
 			&changes->arena, err) < 0)
 			return err->code;
 	}
-	if (member.bound == JRN_BOUND_UNKNOWN &&
-	    (type == JRN_MD || type == JRN_CR) &&
-	    pg_changes_stale(changes, state->root, err) < 0)
-		return err->code;
-	entry.table = table_of(changes, state->root);
+	entry.table = table;
 	return sink_change(changes->sink, &entry, err);
 }
 

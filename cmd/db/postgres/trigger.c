@@ -1,4 +1,7 @@
 /* Capture by triggers: all but the feed. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "db/postgres/source.h"
 
 static int
@@ -129,6 +132,44 @@ adopt(struct db *db, const struct capture_spec *spec,
 	    take_over(&capture, spec, &from->checkpoint.pos, start, err), err);
 }
 
+/* The number is two on, so that it never passes for the journal's next pull. */
+static int
+skip_ahead(const struct pg_capture *capture, const struct jrn_header *journal,
+    struct capture_start *start, struct jrn_error *err)
+{
+	struct pg_registration registration;
+	char number[PG_NUMBER_TEXT];
+	uint64_t pull = journal->start.pos.high;
+
+	if (pg_registration_of(capture, journal, &registration, err) < 0)
+		return err->code;
+	pull = (registration.pull > pull ? registration.pull : pull) + 2;
+	start->pos = pull_pos(pull, true);
+	(void)snprintf(number, sizeof number, "%" PRIu64, pull);
+	if (pg_query(capture->pg,
+		"WITH taken AS (DELETE FROM jrn.dd_journal) "
+		"UPDATE jrn.capture SET pull = $2 WHERE id = $1",
+		(const char *[]){capture->id, number}, 2, NULL, err) < 0)
+		return err->code;
+	return pg_start_fill(capture, "true", start, err);
+}
+
+static int
+restart(struct db *db, const struct jrn_header *journal,
+    const struct jrn_catalog *known, struct capture_start *start,
+    struct jrn_error *err)
+{
+	const struct pg_capture capture =
+	    pg_capture_of(db, PG_BY_TRIGGERS, journal->start.capture_id);
+
+	(void)known;
+	if (pg_exec(capture.pg, "BEGIN ISOLATION LEVEL REPEATABLE READ", err) <
+	    0)
+		return err->code;
+	return pg_end_transaction(
+	    capture.pg, skip_ahead(&capture, journal, start, err), err);
+}
+
 static int
 rebuild(struct db *db, const struct capture_spec *spec, struct jrn_error *err)
 {
@@ -158,6 +199,7 @@ const struct capture_ops postgres_trigger_ops = {
     .present = pg_pull_present,
     .install = install,
     .adopt = adopt,
+    .restart = restart,
     .rebuild = rebuild,
     .drop = drop,
     .open = pg_pull_open,

@@ -60,7 +60,8 @@ refuse_gap(
 		    feed->pull, feed->lite->path, source_pull);
 	return jrn_hint(err,
 	    "Put the current one back. Failing that, run jrn-trigger-pull "
-	    "--drop, then --init with a new journal folder, then jrn-load.");
+	    "--refresh: the journal goes on from the present with a fresh copy "
+	    "of every table.");
 }
 
 static int

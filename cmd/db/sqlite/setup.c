@@ -258,6 +258,43 @@ adopt(struct db *db, const struct capture_spec *spec,
 	return writing(&call, adopt_job, err);
 }
 
+/* The number is two on, so that it never passes for the journal's next pull. */
+static int
+restart_job(struct call *call, struct jrn_error *err)
+{
+	static const struct reconcile how = {0};
+	const struct jrn_checkpoint *end = call->from;
+	struct registry *registry = &call->registry;
+	struct jrn_buf sql = {0};
+	bool is_plain;
+	int rc = registry_check_owner(
+	    call->lite, registry, end->capture_id, end->journal_id, err);
+
+	jrn_buf_printf(&sql,
+	    "DELETE FROM dd_journal; DELETE FROM jrn_conflict; "
+	    "UPDATE jrn_capture SET pull = max(pull, %" PRIu64 ") + 2",
+	    end->pos.high);
+	if (rc == JRN_OK &&
+	    (rc = reconcile_run(call->lite, registry, &how, err)) == JRN_OK &&
+	    (rc = lite_exec_buf(call->lite, &sql, err)) == JRN_OK &&
+	    (rc = lite_registry_read(call->lite, registry, err)) == JRN_OK)
+		rc = fill_start(call, &is_plain, err);
+	jrn_buf_release(&sql);
+	return rc;
+}
+
+static int
+restart(struct db *db, const struct jrn_header *journal,
+    const struct jrn_catalog *known, struct capture_start *start,
+    struct jrn_error *err)
+{
+	struct call call = {
+	    .lite = lite_of(db), .from = &journal->start, .start = start};
+
+	(void)known;
+	return writing(&call, restart_job, err);
+}
+
 static int
 rebuild_job(struct call *call, struct jrn_error *err)
 {
@@ -304,6 +341,7 @@ const struct capture_ops lite_trigger_ops = {.method = "trigger",
     .present = backlog_end,
     .install = install,
     .adopt = adopt,
+    .restart = restart,
     .rebuild = rebuild,
     .drop = drop,
     .open = pull_open,
