@@ -203,3 +203,31 @@ beside_followers() {
 	level
 	run -2 load_shop --jobs 0
 }
+
+# The target's lock holds the load up between its first snapshot and the next.
+jobs_in_later_snapshots() {
+	local gate
+
+	open_shop "$1" postgres
+	add_big
+	[[ $1 != mariadb* ]] || sql "$SRC" 'ANALYZE TABLE big'
+	capture --init
+	sql "$TGT" 'CREATE TABLE big (id bigint PRIMARY KEY, v text)'
+	background sql "$TGT" 'BEGIN; LOCK big; SELECT pg_sleep(100)'
+	gate="FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+	wait_until sql_is "$TGT" "SELECT count(*) $gate" 1
+	background load_shop --jobs 3 -v 2>messages
+	wait_until sql_is "$TGT" 'SELECT count(*) FROM pg_locks WHERE NOT granted' 1
+	sql "$SRC" 'DELETE FROM big WHERE id % 1000 = 0'
+	change_big
+	sql "$TGT" "SELECT pg_terminate_backend(pid) $gate"
+	finish "$BG_PID"
+	[[ $status == 0 && $(<messages) == *"big in 3 parts"* ]]
+	assert_sql "$TGT" 'SELECT count(*) BETWEEN 1 AND 69 FROM big WHERE id % 1000 = 0' t
+	level
+}
+
+@test "--jobs is exact where the source cannot share a snapshot" {
+	jobs_in_later_snapshots sqlite-trigger
+	jobs_in_later_snapshots mariadb-trigger
+}

@@ -20,8 +20,7 @@ struct scan {
 	/* Unless NULL, it is given each row's member_rank and record number,
 	 * where the engine has those, before the row is taken. */
 	struct jrn_entry *entry;
-	/* Above 0, about that fraction of the rows will do.  Only an engine
-	 * that can join a snapshot is asked for it. */
+	/* Above 0, about that fraction of the rows will do. */
 	double sample;
 };
 

@@ -1,7 +1,11 @@
 /* Each job is a thread with a connection to either side, and takes one part
  * after another.  A chunk commits with the table's state, which tells of every
  * part, so commits take turns; and after a failure none follows, since the
- * state in memory may then be ahead of the target's. */
+ * state in memory may then be ahead of the target's.
+ *
+ * The first job reads in the load's own snapshot, and the others join that.
+ * Where an engine has no way to, they open later ones, and the table is then as
+ * one whose load was resumed. */
 #include <pthread.h>
 
 #include "cli/progress.h"
@@ -23,7 +27,7 @@ struct crew {
 
 struct job {
 	struct crew *crew;
-	struct db *source;
+	struct db *source; /* NULL in the first, which borrows the snapshot */
 	struct snapshot *snapshot;
 	struct task task; /* only for its connection and its model */
 	struct receiver receiver;
@@ -111,7 +115,7 @@ load_part(struct job *job, struct jrn_error *err)
 		    "cannot read where the load of %s stopped",
 		    scan.table->name);
 	if (rc == JRN_OK)
-		rc = job->source->engine->read->scan(
+		rc = job->snapshot->db->engine->read->scan(
 		    job->snapshot, &scan, take_row, job, err);
 	jrn_arena_release(&arena);
 	return rc == JRN_OK ? commit_chunk(job, NULL, err) : rc;
@@ -144,19 +148,44 @@ run_job(void *context)
 	return NULL;
 }
 
+/* JRN_END if the table has changed since the load's snapshot. */
 static int
-open_job(struct job *job, struct crew *crew, struct jrn_error *err)
+open_source(struct job *job, struct jrn_error *err)
+{
+	struct crew *crew = job->crew;
+	const struct sender *sender = crew->sender;
+	const struct read_ops *read = sender->db->engine->read;
+	struct snapshot *snapshot;
+	int rc =
+	    db_connect(&job->source, sender->model->source, DB_SOURCE, err);
+
+	if (rc == JRN_OK)
+		rc = read->join != NULL
+		    ? read->join(job->source, sender->snapshot, &snapshot, err)
+		    : read->open(job->source, &sender->header, &snapshot, err);
+	if (rc < 0)
+		return rc;
+	job->snapshot = snapshot;
+	if (read->join != NULL)
+		return JRN_OK;
+	rc = sender_finds_same(sender, job->source, crew->table, err);
+	return rc == JRN_OK ? receiver_spread(crew->leader, &snapshot->cut, err)
+			    : rc;
+}
+
+static int
+open_job(
+    struct job *job, struct crew *crew, bool is_first, struct jrn_error *err)
 {
 	const struct model *model = crew->sender->model;
-	struct snapshot *snapshot;
 	struct db *target;
+	int rc;
 
 	job->crew = crew;
-	if (db_connect(&job->source, model->source, DB_SOURCE, err) < 0 ||
-	    job->source->engine->read->join(
-		job->source, crew->sender->snapshot, &snapshot, err) < 0)
-		return err->code;
-	job->snapshot = snapshot;
+	if (is_first)
+		job->snapshot = crew->sender->snapshot;
+	else if ((rc = open_source(job, err)) != JRN_OK)
+		return rc;
 	if (db_connect(&target, model->target, DB_TARGET, err) < 0)
 		return err->code;
 	job->task =
@@ -176,7 +205,7 @@ close_job(struct job *job)
 		    job->task.db, &ignored);
 	receiver_close(&job->receiver);
 	db_close(job->task.db);
-	if (job->snapshot != NULL)
+	if (job->source != NULL && job->snapshot != NULL)
 		job->source->engine->read->close(job->snapshot);
 	db_close(job->source);
 }
@@ -197,12 +226,20 @@ run_jobs(struct job *jobs, size_t count)
 		(void)pthread_join(threads[--started], NULL);
 }
 
+static size_t
+count_jobs(const struct crew *crew)
+{
+	const size_t jobs = sender_can_share(crew->sender, crew->resumable)
+	    ? crew->sender->jobs
+	    : 1;
+
+	return jobs < crew->parts->count ? jobs : crew->parts->count;
+}
+
 static int
 load_parts(struct crew *crew, struct jrn_error *err)
 {
-	const size_t count = crew->sender->jobs < crew->parts->count
-	    ? crew->sender->jobs
-	    : crew->parts->count;
+	const size_t count = count_jobs(crew);
 	struct jrn_arena arena = {0};
 	struct job *jobs = jrn_arena_array(&arena, count, sizeof *jobs);
 	int rc = JRN_OK;
@@ -210,7 +247,7 @@ load_parts(struct crew *crew, struct jrn_error *err)
 	if (jobs == NULL)
 		return jrn_fail_memory(err);
 	for (size_t i = 0; rc == JRN_OK && i < count; i++)
-		rc = open_job(&jobs[i], crew, err);
+		rc = open_job(&jobs[i], crew, i == 0, err);
 	if (rc == JRN_OK && count > 0) {
 		run_jobs(jobs, count);
 		rc = crew->rc;
@@ -230,13 +267,15 @@ jobs_load(void *receiver, const struct sender *sender,
 	struct crew crew = {.leader = receiver,
 	    .sender = sender,
 	    .table = begin->table,
-	    .resumable = (begin->flags & JRN_RESUMABLE) != 0,
 	    .lock = PTHREAD_MUTEX_INITIALIZER,
 	    .parts = parts};
 	int rc;
 
-	if (receiver_take(receiver, begin, err) < 0 ||
-	    receiver_commit_parts(
+	if (receiver_take(receiver, begin, err) < 0)
+		return err->code;
+	crew.resumable = (begin->flags & JRN_RESUMABLE) != 0 &&
+	    mapping_is_resumable(&crew.leader->mapping);
+	if (receiver_commit_parts(
 		receiver, NULL, crew.resumable ? parts : NULL, err) < 0)
 		return err->code;
 	if ((rc = load_parts(&crew, err)) != JRN_OK)

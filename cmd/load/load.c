@@ -38,16 +38,15 @@ report_load(const struct options *options, const struct receiver *receiver,
 	return report_print(&report, err);
 }
 
-/* Each job keeps a process busy on either server. */
 static size_t
 default_jobs(void)
 {
 	enum { MOST_BY_DEFAULT = 4 };
-	const long half = sysconf(_SC_NPROCESSORS_ONLN) / 2;
+	const long cores = sysconf(_SC_NPROCESSORS_ONLN);
 
-	if (half < 1)
+	if (cores < 1)
 		return 1;
-	return half < MOST_BY_DEFAULT ? (size_t)half : MOST_BY_DEFAULT;
+	return cores < MOST_BY_DEFAULT ? (size_t)cores : MOST_BY_DEFAULT;
 }
 
 static int

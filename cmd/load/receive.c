@@ -332,6 +332,14 @@ receiver_assist(struct receiver *receiver, const struct receiver *leader,
 }
 
 int
+receiver_spread(struct receiver *receiver, const struct jrn_cut *later,
+    struct jrn_error *err)
+{
+	receiver->resumed = true;
+	return kept_cut_set(&receiver->cut, later, err);
+}
+
+int
 receiver_commit_parts(struct receiver *leader, struct receiver *assistant,
     const struct parts *parts, struct jrn_error *err)
 {

@@ -36,13 +36,17 @@ int receiver_open(struct receiver *receiver, struct task *task,
 /* As in struct outlet. */
 bool receiver_wants(
     void *receiver, const struct jrn_table *table, const char **after);
-int receiver_take(void *context, const struct jrn_entry *entry, struct jrn_error *err);
+int receiver_take(
+    void *context, const struct jrn_entry *entry, struct jrn_error *err);
 /* Waits for the rows that were taken. */
 int receiver_flush(struct receiver *receiver, struct jrn_error *err);
 /* Makes a receiver that takes rows of the leader's table, on the connection of
  * `task`, which has no state. */
 int receiver_assist(struct receiver *receiver, const struct receiver *leader,
     struct task *task, struct jrn_error *err);
+/* Notes that some rows of the table will be as of a later snapshot. */
+int receiver_spread(struct receiver *receiver, const struct jrn_cut *later,
+    struct jrn_error *err);
 /* Commits the assistant's rows, or else the leader's transaction, with what is
  * left of the table; with no parts, an interrupted table starts again. */
 int receiver_commit_parts(struct receiver *leader, struct receiver *assistant,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "apply/layout.h"
 #include "capture/capture.h"
 #include "cli/message.h"
 #include "cli/progress.h"
@@ -46,18 +47,40 @@ tie_to_journal(struct sender *sender, struct jrn_error *err)
 }
 
 static int
-list_tables(const struct sender *sender, struct jrn_catalog *tables,
-    struct jrn_error *err)
+list_tables(const struct sender *sender, struct db *db,
+    struct jrn_catalog *tables, struct jrn_error *err)
 {
 	const struct capture_ops *ops;
 
 	if (sender->journal == NULL)
-		return sender->db->engine->read->tables(
-		    sender->db, tables, err);
-	if (source_ops_for(sender->db, &sender->header, &ops, err) < 0)
+		return db->engine->read->tables(db, tables, err);
+	if (source_ops_for(db, &sender->header, &ops, err) < 0)
 		return err->code;
-	return ops->tables(sender->db, sender->header.start.capture_id,
+	return ops->tables(db, sender->header.start.capture_id,
 	    jrn_reader_catalog(sender->journal), tables, err);
+}
+
+int
+sender_finds_same(const struct sender *sender, struct db *db,
+    const struct jrn_table *table, struct jrn_error *err)
+{
+	struct jrn_catalog tables = {0};
+	int rc = list_tables(sender, db, &tables, err);
+	const struct jrn_table *later = jrn_catalog_find(&tables, table->id);
+
+	if (rc == JRN_OK &&
+	    (later == NULL || strcmp(later->name, table->name) != 0 ||
+		table_structure(later) != table_structure(table)))
+		rc = JRN_END;
+	jrn_catalog_release(&tables);
+	return rc;
+}
+
+bool
+sender_can_share(const struct sender *sender, bool is_resumable)
+{
+	return sender->db->engine->read->join != NULL ||
+	    (is_resumable && sender->journal != NULL);
 }
 
 /* A model may speak of tables that this journal lacks. */
@@ -109,7 +132,7 @@ static int
 select_tables(struct sender *sender, struct jrn_error *err)
 {
 	struct jrn_catalog all = {0};
-	int rc = list_tables(sender, &all, err);
+	int rc = list_tables(sender, sender->db, &all, err);
 
 	if (rc == JRN_OK)
 		rc = selection_check(&sender->model->selection, &all,
@@ -293,7 +316,8 @@ send_whole_or_in_parts(struct sender *sender, const struct outlet *outlet,
 	struct parts parts = {0};
 	int rc = JRN_OK;
 
-	if (outlet->divide == NULL || sender->db->engine->read->join == NULL)
+	if (outlet->divide == NULL ||
+	    !sender_can_share(sender, (begin.flags & JRN_RESUMABLE) != 0))
 		return send_rows(sender, outlet, begin, after, err);
 	if (parts_decode(&parts, after)) {
 		begin.flags |= JRN_RESUMED;

@@ -50,6 +50,12 @@ int sender_open(struct sender *sender, const struct model *model,
     const char *selections, struct jrn_error *err);
 int sender_run(
     struct sender *sender, const struct outlet *outlet, struct jrn_error *err);
+/* Whether several connections can read one table. */
+bool sender_can_share(const struct sender *sender, bool is_resumable);
+/* JRN_END if another connection, in a later snapshot, finds the table changed.
+ */
+int sender_finds_same(const struct sender *sender, struct db *db,
+    const struct jrn_table *table, struct jrn_error *err);
 void sender_close(struct sender *sender);
 
 #endif

@@ -28,6 +28,11 @@ INSERT INTO strings VALUES
    (SELECT string_agg(sha256(g::text::bytea), '') FROM generate_series(1, 9000) g),
    '111', '1', gen_random_uuid());
 
+-- These are loaded in binary.
+CREATE TABLE plain_numbers AS SELECT id, b, i2, i4, i8, f4, f8 FROM numbers;
+CREATE TABLE plain_oids AS SELECT id, o FROM numbers;
+CREATE TABLE plain_strings AS SELECT id, t, v, c, open, raw FROM strings;
+
 CREATE TABLE times (id int, d date, t time, tz timetz, ts timestamp,
   tstz timestamptz, whole timestamp(0), span interval, years interval year);
 INSERT INTO times VALUES

@@ -203,6 +203,8 @@ write_scan(struct jrn_buf *sql, const struct scan *scan)
 	if (!scan->ordered || table->key.count == 0)
 		return;
 	jrn_buf_puts(sql, " WHERE true");
+	if (scan->sample > 0)
+		jrn_buf_printf(sql, " AND rand() < %e", scan->sample);
 	add_bound(sql, table, scan->after, " > ", " > ");
 	add_bound(sql, table, scan->upto, " < ", " <= ");
 	jrn_buf_puts(sql, " ORDER BY ");

@@ -2,18 +2,15 @@
  * does.  The SQL function gathers them all first, beyond work_mem in a
  * temporary file, and COPY then sends them in full packets. */
 #include <stdio.h>
-#include <string.h>
 
 #include "db/postgres/backlog_read.h"
-
-/* The signature, the flags and an empty extension; and the closing -1. */
-enum { COPY_HEADER = 19, COPY_TRAILER = 2 };
+#include "db/postgres/binary.h"
 
 struct reading {
 	struct pgoutput_message *message;
 	int (*take)(void *, struct jrn_error *);
 	void *context;
-	bool has_begun;
+	struct pg_binary_input input;
 };
 
 static int
@@ -21,12 +18,7 @@ take_row(void *context, char *data, size_t len, struct jrn_error *err)
 {
 	struct reading *reading = context;
 
-	if (!reading->has_begun && len >= COPY_HEADER) {
-		data += COPY_HEADER;
-		len -= COPY_HEADER;
-	}
-	reading->has_begun = true;
-	if (len == 0 || len == COPY_TRAILER)
+	if (!pg_binary_unwrap(&reading->input, &data, &len))
 		return JRN_OK;
 	if (pgoutput_decode_copied(reading->message, data, len, err) < 0)
 		return err->code;
@@ -38,7 +30,7 @@ pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
     struct pgoutput_message *message, int (*take)(void *, struct jrn_error *),
     void *context, struct jrn_error *err)
 {
-	struct reading reading = {message, take, context, false};
+	struct reading reading = {message, take, context, {false}};
 	char sql[512];
 	struct pg *pg;
 	int rc, tries = 0;
@@ -55,10 +47,11 @@ pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
 	if (rc == JRN_OK)
 		do
 			rc = pg_copy_out(pg, sql, take_row, &reading, err);
-		while (rc < 0 && !reading.has_begun &&
+		while (rc < 0 && !reading.input.has_begun &&
 		    pg_slot_may_come_free(pg, &tries));
 	pg_close(pg);
 	/* If it is more than a limit on temporary files, the stream will say.
 	 */
-	return rc < 0 && rc != JRN_EINTR && !reading.has_begun ? JRN_END : rc;
+	return rc < 0 && rc != JRN_EINTR && !reading.input.has_begun ? JRN_END
+								     : rc;
 }

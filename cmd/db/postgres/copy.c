@@ -1,9 +1,10 @@
-/* Bulk loads, by COPY FROM in text format.  The server's verdict on the rows
- * comes only when the COPY ends. */
+/* Bulk loads, by COPY FROM, in binary where the types allow.  The server's
+ * verdict on the rows comes only when the COPY ends. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "db/postgres/binary.h"
 #include "db/postgres/target.h"
 #include "format/value.h"
 
@@ -87,6 +88,8 @@ pg_copy_end(struct pg *pg, bool abandon, struct jrn_error *err)
 	if (!copy->active)
 		return JRN_OK;
 	copy->active = false;
+	if (copy->is_binary)
+		pg_binary_end(&copy->lines);
 	if (!abandon && (rc = send_lines(pg, err)) < 0)
 		report = &later;
 	jrn_buf_reset(&copy->lines);
@@ -145,7 +148,11 @@ begin_copy(struct pg *pg, const struct pg_table *table,
 
 	if (rc < 0)
 		return rc;
+	copy->is_binary = !table->needs_text &&
+	    pg_binary_writes(
+		table->attributes, row, table->table.shape->column_count);
 	write_copy(&sql, table->table.shape, row);
+	jrn_buf_puts(&sql, copy->is_binary ? " (FORMAT binary)" : "");
 	jrn_buf_reset(&copy->relation);
 	jrn_buf_printf(&copy->relation, "COPY %s, ", table->table.shape->name);
 	if ((rc = jrn_buf_check(&sql, err)) == JRN_OK &&
@@ -154,6 +161,8 @@ begin_copy(struct pg *pg, const struct pg_table *table,
 	jrn_buf_release(&sql);
 	if (rc < 0)
 		return pg_refuse(pg, tag, err);
+	if (copy->is_binary)
+		pg_binary_begin(&copy->lines);
 	copy->active = true;
 	copy->table = table;
 	copy->rows = copy->tags_in_step = 0;
@@ -212,6 +221,29 @@ add_line(struct jrn_buf *lines, const struct jrn_table *shape,
 	jrn_buf_putc(lines, '\n');
 }
 
+/* A value that binary cannot say is left for the server to judge as text. */
+static int
+add_row(struct pg *pg, struct pg_table *table, const struct jrn_value *row,
+    uint64_t tag, struct jrn_error *err)
+{
+	struct pg_copy *copy = &pg->queue->copy;
+	const struct jrn_table *shape = table->table.shape;
+
+	if ((!copy->active || copy->table != table) &&
+	    begin_copy(pg, table, row, tag, err) < 0)
+		return err->code;
+	if (copy->is_binary) {
+		if (pg_binary_add_row(&copy->lines, table->attributes, row,
+			shape->column_count))
+			return JRN_OK;
+		table->needs_text = true;
+		if (begin_copy(pg, table, row, tag, err) < 0)
+			return err->code;
+	}
+	add_line(&copy->lines, shape, row);
+	return JRN_OK;
+}
+
 int
 pg_load(struct target_table *table, const struct jrn_value *row, uint64_t tag,
     struct jrn_error *err)
@@ -221,14 +253,12 @@ pg_load(struct target_table *table, const struct jrn_value *row, uint64_t tag,
 	struct jrn_error ignored;
 	int rc;
 
-	if ((!copy->active || copy->table != (struct pg_table *)table) &&
-	    (rc = begin_copy(pg, (struct pg_table *)table, row, tag, err)) < 0)
+	if ((rc = add_row(pg, (struct pg_table *)table, row, tag, err)) < 0)
 		return rc;
 	if (copy->tags_in_step == copy->rows &&
 	    tag == copy->first_tag + copy->rows)
 		copy->tags_in_step++;
 	copy->rows++;
-	add_line(&copy->lines, table->shape, row);
 	if (copy->lines.len < PG_SEND_BYTES && !copy->lines.failed)
 		return JRN_OK;
 	if ((rc = send_lines(pg, err)) < 0)

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "db/postgres/postgres.h"
+#include "db/postgres/binary.h"
 #include "db/read.h"
 #include "db/sql.h"
 
@@ -35,6 +35,8 @@ struct reading {
 	PGresult *names;         /* today's, a row for each column */
 	struct jrn_value *fields;
 	size_t field_count;
+	bool is_binary;
+	struct pg_binary_input input;
 	struct jrn_value *row;
 	struct jrn_arena arena; /* for one row */
 };
@@ -246,8 +248,8 @@ write_copy(struct jrn_buf *sql, struct reading *r, struct jrn_error *err)
 			    PQgetvalue(r->names, (int)i, 0));
 	if (ranks_rows(r))
 		jrn_buf_printf(sql,
-		    "%stableoid = (SELECT min(oid) FROM pg_class "
-		    "WHERE oid = ANY ('%s') AND relkind <> 'p')",
+		    "%s(tableoid = (SELECT min(oid) FROM pg_class "
+		    "WHERE oid = ANY ('%s') AND relkind <> 'p'))::text",
 		    r->field_count++ > 0 ? ", " : "", r->members.data);
 	jrn_buf_printf(sql, " FROM %s%s", only(table), r->relation.data);
 	if (r->scan->sample > 0)
@@ -265,7 +267,8 @@ write_copy(struct jrn_buf *sql, struct reading *r, struct jrn_error *err)
 		jrn_buf_puts(sql, " ORDER BY ");
 		add_key(sql, r);
 	}
-	jrn_buf_puts(sql, ") TO STDOUT");
+	jrn_buf_puts(
+	    sql, r->is_binary ? ") TO STDOUT (FORMAT binary)" : ") TO STDOUT");
 	return jrn_buf_check(sql, err);
 }
 
@@ -275,7 +278,14 @@ take_line(void *context, char *data, size_t len, struct jrn_error *err)
 	struct reading *r = context;
 	const struct jrn_table *table = r->scan->table;
 	const struct jrn_value *field = r->fields;
-	int rc = pg_copy_split(data, len, r->fields, r->field_count, err);
+	int rc;
+
+	if (!r->is_binary)
+		rc = pg_copy_split(data, len, r->fields, r->field_count, err);
+	else if (pg_binary_unwrap(&r->input, &data, &len))
+		rc = pg_binary_split(data, len, r->fields, r->field_count, err);
+	else
+		return JRN_OK;
 
 	jrn_arena_reset(&r->arena);
 	for (uint32_t i = 0; rc == JRN_OK && i < table->column_count; i++) {
@@ -285,6 +295,9 @@ take_line(void *context, char *data, size_t len, struct jrn_error *err)
 		}
 		if (field->kind == JRN_NULL)
 			r->row[i] = *field;
+		else if (r->is_binary)
+			rc = pg_binary_decode(
+			    &table->columns[i], field, &r->row[i], err);
 		else
 			rc = pg_decode(&table->columns[i], field->bytes,
 			    field->len, &r->row[i], &r->arena, err);
@@ -294,6 +307,16 @@ take_line(void *context, char *data, size_t len, struct jrn_error *err)
 		r->scan->entry->member_rank =
 		    field->len > 0 && field->bytes[0] == 't' ? 1 : 2;
 	return rc < 0 ? rc : r->take(r->context, r->row, err);
+}
+
+static bool
+reads_as_binary(const struct jrn_table *table)
+{
+	for (uint32_t i = 0; i < table->column_count; i++)
+		if (is_read(&table->columns[i]) &&
+		    !pg_binary_reads(&table->columns[i]))
+			return false;
+	return true;
 }
 
 static int
@@ -306,6 +329,7 @@ read_rows(struct reading *r, struct jrn_error *err)
 	if ((r->fields = calloc(2 * count + 2, sizeof(*r->fields))) == NULL)
 		return jrn_fail_memory(err);
 	r->row = r->fields + count + 1;
+	r->is_binary = reads_as_binary(r->scan->table);
 	if ((rc = lock_table(r, err)) == JRN_OK &&
 	    (rc = find_members(r, err)) == JRN_OK &&
 	    (rc = find_names(r, err)) == JRN_OK &&

@@ -55,6 +55,7 @@ struct pg_table {
 	struct pg_attribute *attributes;
 	bool has_always_identity;
 	bool key_lacks_equality;
+	bool needs_text; /* in a COPY */
 	struct write_cache statements;
 	/* Room for one write: two images, and a parameter for each value. */
 	struct jrn_value *set;
@@ -65,6 +66,7 @@ struct pg_table {
 
 struct pg_copy {
 	bool active;
+	bool is_binary;
 	const struct pg_table *table; /* NULL once that is closed */
 	struct jrn_buf relation;      /* as the server's errors name it */
 	struct jrn_buf lines;

@@ -124,6 +124,9 @@ scan_sql(struct jrn_buf *sql, const struct scan *scan)
 	jrn_buf_puts(sql, " FROM ");
 	lite_name(sql, table->name);
 	jrn_buf_puts(sql, " AS t WHERE 1");
+	if (scan->sample > 0)
+		jrn_buf_printf(
+		    sql, " AND random() %% %.0f = 0", 1 / scan->sample);
 	if (scan->after != NULL) {
 		jrn_buf_puts(sql, " AND ");
 		key_bound(sql, table, ">", 1);
