@@ -17,7 +17,6 @@ struct net {
 	size_t bytes;
 	bool gathers;
 	bool was_used;
-	bool was_full;
 	bool lost_writes; /* so the transaction must not commit */
 };
 
@@ -43,17 +42,33 @@ send_table(struct net *net, struct net_table *kept, struct jrn_error *err)
 	return fold_send(&kept->fold, net->real, err);
 }
 
-/* Returns the real functions, or NULL after a failure. */
+static struct net_table *
+find_largest(const struct net *net)
+{
+	struct net_table *largest = net->tables;
+
+	for (struct net_table *kept = largest; kept != NULL; kept = kept->next)
+		if (kept->fold.bytes > largest->fold.bytes)
+			largest = kept;
+	return largest;
+}
+
+/* Returns the real functions, or NULL after a failure.  The largest table goes
+ * last, so that the target works on it while the next batch is folded. */
 static const struct write_ops *
 send_all(const struct db *db, struct jrn_error *err)
 {
 	struct net *net = net_of(db);
+	struct net_table *largest;
 
-	for (struct net_table *kept = net->tables;
-	     kept != NULL && net->bytes > 0; kept = kept->next)
-		if (send_table(net, kept, err) < 0)
+	if (net->bytes == 0)
+		return net->real;
+	largest = find_largest(net);
+	for (struct net_table *kept = net->tables; kept != NULL;
+	     kept = kept->next)
+		if (kept != largest && send_table(net, kept, err) < 0)
 			return NULL;
-	return net->real;
+	return send_table(net, largest, err) < 0 ? NULL : net->real;
 }
 
 static int
@@ -88,7 +103,6 @@ keep_write(struct net *net, struct net_table *kept,
 	net->was_used = true;
 	if (rc < 0 || net->bytes < net->memory)
 		return rc;
-	net->was_full = true;
 	return send_all(net->db, err) != NULL ? JRN_OK : err->code;
 }
 
@@ -145,7 +159,7 @@ net_begin(struct db *db, struct jrn_error *err)
 {
 	struct net *net = net_of(db);
 
-	net->was_used = net->was_full = false;
+	net->was_used = false;
 	return net->real->begin(db, err);
 }
 
@@ -159,7 +173,7 @@ net_commit(struct db *db, struct jrn_error *err)
 		    err, JRN_EDATA, "the net changes of a table failed");
 	if (send_all(db, err) == NULL || net->real->commit(db, err) < 0)
 		return err->code;
-	net->was_used = net->was_full = false;
+	net->was_used = false;
 	return JRN_OK;
 }
 
@@ -172,7 +186,7 @@ net_rollback(struct db *db, struct jrn_error *err)
 	     kept = kept->next)
 		fold_empty(&kept->fold);
 	net->bytes = 0;
-	net->was_used = net->was_full = net->lost_writes = false;
+	net->was_used = net->lost_writes = false;
 	return net->real->rollback(db, err);
 }
 
@@ -298,12 +312,6 @@ bool
 net_was_used(const struct net *net)
 {
 	return net->was_used;
-}
-
-bool
-net_was_full(const struct net *net)
-{
-	return net->was_full;
 }
 
 const struct target_table *

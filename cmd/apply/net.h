@@ -25,8 +25,6 @@ void net_gather(struct net *net, bool gathers);
 /* Whether anything was kept back in this transaction, or in the one that has
  * just failed. */
 bool net_was_used(const struct net *net);
-/* Whether the memory has run out in this transaction. */
-bool net_was_full(const struct net *net);
 /* After a failure, the table whose net changes were at fault; NULL if unknown.
  */
 const struct target_table *net_culprit(const struct net *net);

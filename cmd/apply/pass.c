@@ -145,8 +145,7 @@ group_is_full(const struct applier *applier)
 	if (applier->commit_each)
 		return true;
 	if (net_was_used(applier->net))
-		return net_was_full(applier->net) ||
-		    age >= applier->model->batch_ms;
+		return age >= applier->model->batch_ms;
 	return applier->group_changes >= GROUP_CHANGES || age >= GROUP_MS;
 }
 
