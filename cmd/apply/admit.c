@@ -53,7 +53,7 @@ int
 admit_find_holder(const struct task *task, const struct jrn_table *source,
     const struct task_table **holder, struct jrn_error *err)
 {
-	struct layout layout;
+	struct layout layout = {0};
 	struct policy policy;
 	int rc;
 
@@ -115,11 +115,13 @@ static int
 lay_out_checked(const struct task *task, const struct jrn_table *source,
     struct layout *layout, struct policy *policy, struct jrn_error *err)
 {
+	int rc;
+
 	*layout = (struct layout){0};
 	model_policy(task->model, source, policy);
-	if (model_check_columns(task->model, source, NULL, err) < 0 ||
-	    layout_make(layout, task->db, source, policy, err) < 0)
-		return err->code;
+	if ((rc = model_check_columns(task->model, source, NULL, err)) < 0 ||
+	    (rc = layout_make(layout, task->db, source, policy, err)) < 0)
+		return rc;
 	return accept_table(task, source, layout, policy, err);
 }
 
@@ -128,7 +130,7 @@ admit_follow(struct task *task, const struct jrn_table *source,
     struct task_table *table, struct jrn_error *err)
 {
 	struct followed *followed = &table->followed;
-	struct layout layout;
+	struct layout layout = {0};
 	struct policy policy;
 	int rc;
 
@@ -154,7 +156,7 @@ admit_table(struct task *task, const struct jrn_table *source,
     const struct jrn_catalog *live, struct task_table **table,
     struct jrn_error *err)
 {
-	struct layout layout;
+	struct layout layout = {0};
 	struct policy policy;
 	int rc = lay_out_checked(task, source, &layout, &policy, err);
 
@@ -180,7 +182,7 @@ int
 admit_accept(struct task *task, const struct jrn_table *source,
     struct task_table *table, struct jrn_error *err)
 {
-	struct layout layout;
+	struct layout layout = {0};
 	struct policy policy;
 	const int rc = lay_out_checked(task, source, &layout, &policy, err);
 
@@ -237,7 +239,7 @@ with_layout(struct task *task, define_fn *define,
     const struct jrn_table *source, const struct task_table *table,
     struct jrn_error *err)
 {
-	struct layout layout;
+	struct layout layout = {0};
 	struct policy policy;
 	int rc;
 

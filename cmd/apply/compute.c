@@ -185,7 +185,7 @@ compute_check(struct db *target, const struct layout *layout,
     struct jrn_error *err)
 {
 	const struct dialect *dialect = target->engine->dialect;
-	struct computation computation;
+	struct computation computation = {0};
 	struct jrn_arena arena = {0};
 	int rc =
 	    compute_make(&computation, target, layout, source, &arena, err);

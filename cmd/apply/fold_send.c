@@ -1,6 +1,6 @@
-/* Sending a table's net changes: the deletes, which free keys and unique values,
- * then the updates, then the inserts.  Rows that give the same columns go as a
- * set if they are enough to pay for it, and otherwise one by one. */
+/* Sending a table's net changes: the deletes, which free keys and unique
+ * values, then the updates, then the inserts.  Rows that give the same columns
+ * go as a set if they are enough to pay for it, and otherwise one by one. */
 #include <stdlib.h>
 
 #include "apply/fold.h"
@@ -27,7 +27,8 @@ takes_step(enum fate fate, enum step step)
 	    [FATE_UPDATE] = STEP_UPDATE,
 	    [FATE_INSERT] = STEP_INSERT};
 
-	return steps[fate] == step || (fate == FATE_REPLACE && step == STEP_INSERT);
+	return steps[fate] == step ||
+	    (fate == FATE_REPLACE && step == STEP_INSERT);
 }
 
 static enum write_op
@@ -50,7 +51,8 @@ expect_none(const struct sending *sending, struct jrn_error *err)
 	if (rows == 0)
 		return JRN_OK;
 	db->failed_tag = sending->fold->first_tag;
-	return jrn_fail(err, JRN_EDATA, "a row to insert is in the target already");
+	return jrn_fail(
+	    err, JRN_EDATA, "a row to insert is in the target already");
 }
 
 static int
@@ -144,9 +146,10 @@ send_step(const struct sending *sending, struct jrn_error *err)
 		size_t alike = count;
 
 		if (sending->step >= STEP_UPDATE)
-			alike = sets < MOST_SETS ? gather_alike(rows, count,
-			                               fold->table->shape->column_count)
-			                         : 1;
+			alike = sets < MOST_SETS
+			    ? gather_alike(
+				  rows, count, fold->table->shape->column_count)
+			    : 1;
 		if (send_alike(sending, rows, alike, err) < 0)
 			return err->code;
 		rows += alike;
@@ -160,7 +163,8 @@ fold_send(struct fold *fold, const struct write_ops *ops, struct jrn_error *err)
 {
 	const uint32_t columns = fold->table->shape->column_count;
 	struct sending sending = {fold, ops, STEP_DELETE,
-	    jrn_arena_array(&fold->arena, fold->count, sizeof *sending.rows),
+	    jrn_arena_array(
+		&fold->arena, fold->count, sizeof(const struct jrn_value *)),
 	    jrn_arena_array(&fold->arena, columns, sizeof *sending.match)};
 	int rc = JRN_OK;
 

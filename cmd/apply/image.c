@@ -25,6 +25,7 @@ mapping_value(struct mapping *mapping, uint32_t to, const struct jrn_value *in,
 	}
 	if ((link->declared ? fit_declared : fit_value)(link->column,
 		&target->shape->columns[to], target->db->engine->holds, in, out,
+		/* cppcheck-suppress uninitvar ; the callee fills it */
 		&mapping->scratch, &cause) == JRN_OK)
 		return JRN_OK;
 	mapping->refused = true;

@@ -283,7 +283,7 @@ mapping_open(struct mapping *mapping, struct db *db,
 {
 	struct pairing pairing = {
 	    mapping, .drift = drift, .label = jrn_buf_text(&table->label)};
-	struct target_table *target;
+	struct target_table *target = NULL;
 	int rc = accept_unedited(table, policy, err);
 
 	if (rc == JRN_OK)

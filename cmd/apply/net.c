@@ -71,21 +71,23 @@ send_all(const struct db *db, struct jrn_error *err)
 	return send_table(net, largest, err) < 0 ? NULL : net->real;
 }
 
-static int
+static bool
 keep_table(struct net *net, struct target_table *table, struct jrn_error *err)
 {
 	struct net_table *kept = calloc(1, sizeof *kept);
 
-	if (kept == NULL)
-		return jrn_fail_memory(err);
+	if (kept == NULL) {
+		(void)jrn_fail_memory(err);
+		return false;
+	}
 	if (fold_open(&kept->fold, table, err) < 0) {
 		fold_close(&kept->fold);
 		free(kept);
-		return err->code;
+		return false;
 	}
 	kept->next = net->tables;
 	net->tables = table->net = kept;
-	return JRN_OK;
+	return true;
 }
 
 /* Returns JRN_END, with the table's earlier writes sent, if it cannot be kept.
@@ -115,7 +117,7 @@ net_write(struct target_table *table, const struct row_write *write,
 
 	if (!net->gathers)
 		rc = send_table(net, table->net, err) < 0 ? err->code : JRN_END;
-	else if (table->net == NULL && keep_table(net, table, err) < 0)
+	else if (table->net == NULL && !keep_table(net, table, err))
 		rc = err->code;
 	else
 		rc = keep_write(net, table->net, write, err);
@@ -267,7 +269,8 @@ net_attach(
 {
 	struct net *net = calloc(1, sizeof *net);
 
-	if ((*attached = net) == NULL)
+	*attached = net;
+	if (net == NULL)
 		return jrn_fail_memory(err);
 	net->db = db;
 	net->memory = memory;

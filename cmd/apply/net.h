@@ -16,7 +16,7 @@ struct net;
 
 /* What is kept back is sent whenever it takes `memory` bytes. */
 int net_attach(
-    struct net **net, struct db *db, size_t memory, struct jrn_error *err);
+    struct net **attached, struct db *db, size_t memory, struct jrn_error *err);
 /* NULL is allowed. */
 void net_detach(struct net *net);
 

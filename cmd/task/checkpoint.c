@@ -71,8 +71,11 @@ read_action(const struct model *model, const char *typed,
 		jrn_buf_puts(action, is_load ? "load" : "structure");
 		if (check_in_journal(model, NULL, err) < 0)
 			return err->code;
-	} else if (jrn_point_parse(typed, clock_now(), &point, err) < 0 ||
-	    check_in_journal(model, &point, err) < 0) {
+	} else if (jrn_point_parse(typed, clock_now(), &point, err) < 0) {
+		return jrn_hint(err,
+		    "%s\n--recover also takes load, structure and none.",
+		    err->hint);
+	} else if (check_in_journal(model, &point, err) < 0) {
 		return err->code;
 	} else if (point.kind == JRN_AT_TIME) {
 		format_time(action, point.checkpoint.time);
@@ -178,11 +181,11 @@ recover(const struct options *options, struct db *db, const char *typed,
 	if (rc == JRN_OK)
 		rc = jrn_buf_check(&selection, err);
 	if (rc == JRN_OK && db != NULL)
-		rc = request_in_target(
-		    model, db, jrn_buf_text(&action), jrn_buf_text(&selection), err);
+		rc = request_in_target(model, db, jrn_buf_text(&action),
+		    jrn_buf_text(&selection), err);
 	else if (rc == JRN_OK)
-		rc = request_locally(
-		    model, jrn_buf_text(&action), jrn_buf_text(&selection), err);
+		rc = request_locally(model, jrn_buf_text(&action),
+		    jrn_buf_text(&selection), err);
 	if (rc == JRN_OK)
 		rc = report_done(options,
 		    strcmp(jrn_buf_text(&action), "none") == 0
