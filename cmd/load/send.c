@@ -16,7 +16,12 @@
 #include "model/check.h"
 #include "task/local.h"
 
-enum { CHUNK_ROWS = 20000, CHUNK_BYTES = 16 << 20, SNAPSHOT_TRIES = 20 };
+enum {
+	CHUNK_ROWS = 20000,
+	CHUNK_BYTES = 16 << 20,
+	MOST_DOUBLINGS = 4,
+	SNAPSHOT_TRIES = 20
+};
 
 static int
 tie_to_journal(struct sender *sender, struct jrn_error *err)
@@ -232,9 +237,11 @@ chunk_add(struct chunk *chunk, const struct jrn_table *table,
 	for (uint32_t i = 0; i < table->column_count; i++)
 		if (row[i].kind == JRN_TEXT || row[i].kind == JRN_BYTES)
 			chunk->bytes += row[i].len;
-	if (++chunk->rows < CHUNK_ROWS && chunk->bytes < CHUNK_BYTES)
+	if (++chunk->rows < (size_t)CHUNK_ROWS << chunk->doublings &&
+	    chunk->bytes < (size_t)CHUNK_BYTES << chunk->doublings)
 		return JRN_OK;
-	*chunk = (struct chunk){0};
+	*chunk = (struct chunk){.doublings = chunk->doublings +
+		(chunk->doublings < MOST_DOUBLINGS)};
 	return stop_requested() ? stop_error(err) : JRN_END;
 }
 

@@ -23,8 +23,10 @@ struct outlet {
 	    struct jrn_error *err);
 };
 
-/* Counts rows into a chunk.  Starts zeroed. */
+/* Counts rows into a chunk.  Starts zeroed.  Each chunk costs a sync, so the
+ * first few double in size. */
 struct chunk {
+	unsigned doublings;
 	size_t rows;
 	size_t bytes;
 };

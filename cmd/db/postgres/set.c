@@ -1,7 +1,9 @@
 /* Many rows' changes in one statement: a COPY into a temporary table, and a
- * join that looks each of its rows up by the key's index.  The statement is
+ * join that looks each of its rows up by the key's index, in the key's order so
+ * that each page is visited once.  The statement is
  * queued, so the server runs it while the caller gathers the next set. */
 #include "db/postgres/target.h"
+#include "db/sql.h"
 
 static const char net_schema[] = "pg_temp";
 static const char net_name[] = "jrn_net_changes";
@@ -84,8 +86,10 @@ merge_stage(struct pg *pg, const struct jrn_table *shape,
 	jrn_buf_puts(&sql, " t ");
 	if (set->op == WRITE_UPDATE)
 		sql_set_assignments(&sql, &postgres_dialect, shape, set, "");
-	jrn_buf_printf(&sql, " %s %s.%s n WHERE ",
+	jrn_buf_printf(&sql, " %s (SELECT * FROM %s.%s ORDER BY ",
 	    set->op == WRITE_UPDATE ? "FROM" : "USING", net_schema, net_name);
+	sql_columns(&sql, &postgres_dialect, shape, set->key);
+	jrn_buf_puts(&sql, ") n WHERE ");
 	sql_set_join(&sql, &postgres_dialect, shape, set);
 	return queue_text(pg, &sql, pending, err);
 }
