@@ -30,3 +30,8 @@ assert_level() {
 	apply
 	assert_same_rows "$SRC" "$DST" "$@"
 }
+
+assert_no_refresh() {
+	local entries
+	entries=$(jrn-dump j) && [[ $entries != *refresh* ]]
+}

@@ -31,11 +31,6 @@ count_entries() {
 	jrn-dump j --format json | jq -s "map(select(.type == \"$1\")) | length"
 }
 
-assert_no_refresh() {
-	run -0 jrn-dump j
-	[[ $output != *refresh* ]]
-}
-
 @test "values arrive as a load gives them, whatever the writer's session" {
 	begin_with "CREATE TABLE t (id bigint unsigned PRIMARY KEY, f float,
 		f2 float(7,2), d double, n decimal(30,10), z int(5) zerofill,
@@ -134,7 +129,7 @@ assert_no_refresh() {
 	[[ $(count_entries PT) == 4 ]]
 }
 
-@test "an old copy of the journal is refused, and a lost one is replaced" {
+@test "an old copy of the journal is refused, a lost one replaced, a gap crossed" {
 	begin_with "$ITEMS"
 	cp -a j old
 	sql "$SRC" "DELETE FROM items"
@@ -146,6 +141,14 @@ assert_no_refresh() {
 	rm -r j
 	sql "$SRC" "INSERT INTO items VALUES (2, 'ink')"
 	pull --from "$(jrn-checkpoint -t "$DST")"
+	assert_level
+
+	sql "$SRC" "DELETE FROM items; DELETE FROM dd_journal;
+		UPDATE jrn_captures SET pull = 0; INSERT INTO items VALUES (3, 'nib')"
+	run -1 pull
+	[[ $output == *"restored from a backup"*--refresh* ]]
+	pull --refresh
+	sql "$SRC" "INSERT INTO items VALUES (4, 'cap')"
 	assert_level
 }
 

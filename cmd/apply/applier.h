@@ -58,6 +58,8 @@ struct applier {
 	uint64_t careful_from;
 	bool commit_each; /* the commit itself failed */
 	struct failure failure;
+	/* Of the entry in hand, if that is not its own table; or NULL. */
+	const struct jrn_table *at_fault;
 	/* Where net changes failed: every table is applied in order up to this
 	 * sequence, and these tables until the applier is level. */
 	uint64_t in_order_to;
@@ -107,9 +109,16 @@ void lanes_close(struct applier *applier);
 /* entry.c: any entry that has a table. */
 int entry_apply(struct applier *applier, const struct jrn_entry *entry,
     struct jrn_error *err);
+/* Whether the table takes part in this pass, and has yet to get the entry. */
+bool entry_is_wanted(
+    const struct task_table *table, const struct jrn_entry *entry);
 /* Makes the target take every row change so far.  Each entry that is no row,
  * and each opening of a mapping, comes after this. */
 int entry_flush(struct applier *applier, struct jrn_error *err);
+
+/* cascade.c: what a UP or DL with JRN_CASCADE_OWED does to other rows. */
+int cascade_apply(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err);
 
 /* structure.c: any entry but a row.  `table` is NULL if the task lacks it. */
 int structure_apply(struct applier *applier, struct task_table *table,

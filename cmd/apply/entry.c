@@ -135,8 +135,8 @@ note_skip(const struct applier *applier, const struct task_table *table,
 		table->lane->pending.skips++;
 }
 
-static bool
-is_wanted(const struct task_table *table, const struct jrn_entry *entry)
+bool
+entry_is_wanted(const struct task_table *table, const struct jrn_entry *entry)
 {
 	return !table->lane->idle && entry->seq >= table->lane->first_seq &&
 	    !kept_cut_holds(&table->loaded, entry) &&
@@ -167,8 +167,8 @@ ends_waiting(const struct task_table *table, const struct jrn_entry *entry)
 	    table->load_id == 0;
 }
 
-int
-entry_apply(struct applier *applier, const struct jrn_entry *entry,
+static int
+apply_own(struct applier *applier, const struct jrn_entry *entry,
     struct jrn_error *err)
 {
 	struct task_state *state = &applier->task.state;
@@ -176,7 +176,7 @@ entry_apply(struct applier *applier, const struct jrn_entry *entry,
 	bool is_skipped;
 
 	if (table != NULL
-		? !is_wanted(table, entry) && !ends_waiting(table, entry)
+		? !entry_is_wanted(table, entry) && !ends_waiting(table, entry)
 		: !is_new_table(applier, entry))
 		return JRN_OK;
 	if (!applier->dry_run && task_begin(&applier->task, err) < 0)
@@ -195,4 +195,32 @@ entry_apply(struct applier *applier, const struct jrn_entry *entry,
 		structure_apply(applier, table, entry, is_skipped, err) < 0))
 		return err->code;
 	return is_skipped ? take_skip(state, entry, err) : JRN_OK;
+}
+
+/* A table that has passed a change remembers only that it was skipped. */
+static bool
+owes_cascade(const struct applier *applier, const struct jrn_entry *entry)
+{
+	const struct task_state *state = &applier->task.state;
+	const struct task_table *table;
+
+	if ((entry->flags & JRN_CASCADE_OWED) == 0 || applier->dry_run ||
+	    (entry->type != JRN_UP && entry->type != JRN_DL) ||
+	    numbers_have(&state->skips, entry->seq))
+		return false;
+	table = task_find_table(state, entry->table->id);
+	return (table != NULL && entry_is_wanted(table, entry)) ||
+	    !numbers_have(&state->skipped, entry->seq);
+}
+
+int
+entry_apply(struct applier *applier, const struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	const bool cascades = owes_cascade(applier, entry);
+
+	applier->at_fault = NULL;
+	if (apply_own(applier, entry, err) < 0)
+		return err->code;
+	return cascades ? cascade_apply(applier, entry, err) : JRN_OK;
 }

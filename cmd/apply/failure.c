@@ -90,7 +90,9 @@ failure_of_entry(struct applier *applier, const struct jrn_entry *entry,
 	if (changed)
 		return JRN_OK;
 	jrn_table_free(applier->failure.table);
-	if ((applier->failure.table = jrn_table_copy(entry->table)) == NULL)
+	applier->failure.table = jrn_table_copy(
+	    applier->at_fault != NULL ? applier->at_fault : entry->table);
+	if (applier->failure.table == NULL)
 		return jrn_fail_memory(err);
 	describe(applier, entry, &cause);
 	hold_before_this_transaction(applier);

@@ -135,6 +135,17 @@ net_load(struct target_table *table, const struct jrn_value *row, uint64_t tag,
 	return net->real->load(table, row, tag, err);
 }
 
+static int
+net_search(struct target_table *table, const struct row_search *search,
+    db_row_fn *take, void *context, struct jrn_error *err)
+{
+	struct net *net = net_of(table->db);
+
+	if (send_table(net, table->net, err) < 0)
+		return err->code;
+	return net->real->search(table, search, take, context, err);
+}
+
 /* Closing cannot fail, so the commit does instead. */
 static void
 net_close(struct target_table *table)
@@ -291,6 +302,7 @@ net_attach(
 	net->ops.clear = net_clear;
 	net->ops.write = net_write;
 	net->ops.load = net_load;
+	net->ops.search = net_search;
 	net->engine = *db->engine;
 	net->engine.write = &net->ops;
 	db->engine = &net->engine;

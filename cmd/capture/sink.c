@@ -5,6 +5,7 @@
 #include "capture/sink.h"
 #include "cli/progress.h"
 #include "cli/system.h"
+#include "db/foreign.h"
 
 static int
 keep(struct kept_txn *kept, const struct jrn_txn *txn, struct jrn_error *err)
@@ -127,6 +128,18 @@ lose_member(
 	return add(sink, &same, err);
 }
 
+static int
+add_cascading(
+    struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
+{
+	struct foreign_rule rule = {0};
+	struct jrn_entry change = *entry;
+
+	if (!foreign_next_rule(sink_catalog(sink), entry, &rule))
+		change.flags &= ~(uint32_t)JRN_CASCADE_OWED;
+	return add(sink, &change, err);
+}
+
 int
 sink_change(
     struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
@@ -137,6 +150,8 @@ sink_change(
 	    (entry->type == JRN_MD || entry->type == JRN_CR) &&
 	    !is_told_by_bound(entry))
 		return lose_member(sink, entry, err);
+	if ((entry->flags & JRN_CASCADE_OWED) != 0)
+		return add_cascading(sink, entry, err);
 	return add(sink, entry, err);
 }
 

@@ -28,7 +28,7 @@ struct table_facts {
 	uint64_t rows; /* a cheap estimate */
 	uint64_t bytes;
 	/* Whether the feed may give an update of it whose two images together
-	 * lack a value, as with an unchanged TOAST value. */
+	 * lack a value, as with an unchanged TOAST value or a cascade. */
 	bool partial_updates;
 };
 

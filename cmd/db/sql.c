@@ -1,6 +1,8 @@
 /* Names and row statements, in any dialect.  Every name is quoted and every
  * value is a parameter, so no user's text is ever read as SQL. */
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "db/sql.h"
 
@@ -44,6 +46,20 @@ sql_columns(struct jrn_buf *sql, const struct dialect *dialect,
 			jrn_buf_puts(sql, ", ");
 		sql_name(sql, dialect, table->columns[columns.at[i]].name);
 	}
+}
+
+/* MySQL names an index after its column, and so often as it does a table that
+ * is yet to be made. */
+const char *
+sql_index_name(char name[SQL_INDEX_NAME], const struct jrn_table *table,
+    const struct jrn_index *index)
+{
+	const int len = snprintf(
+	    name, SQL_INDEX_NAME, "%s_%s_idx", table->name, index->name);
+
+	return strcmp(table->engine, "mysql") == 0 && len < SQL_INDEX_NAME
+	    ? name
+	    : index->name;
 }
 
 static void
@@ -272,6 +288,18 @@ sql_write(struct jrn_buf *sql, const struct dialect *dialect,
 		add_bound(&draft, write->match, write->exact, " < ");
 		break;
 	}
+}
+
+void
+sql_search(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *shape, const struct row_search *search)
+{
+	struct draft draft = {.sql = sql, .dialect = dialect, .shape = shape};
+
+	jrn_buf_puts(sql, " FROM ");
+	add_write_target(&draft);
+	add_where(&draft, &(struct row_write){.match = search->match});
+	jrn_buf_printf(sql, " LIMIT %u", search->limit);
 }
 
 int

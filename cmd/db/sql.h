@@ -62,6 +62,12 @@ void sql_table(struct jrn_buf *sql, const struct dialect *dialect,
 void sql_columns(struct jrn_buf *sql, const struct dialect *dialect,
     const struct jrn_table *table, struct jrn_columns columns);
 
+/* The name that an index asks for where indexes and tables share one set of
+ * names.  It is `name`, filled in, or else the index's own. */
+enum { SQL_INDEX_NAME = 512 };
+const char *sql_index_name(char name[SQL_INDEX_NAME],
+    const struct jrn_table *table, const struct jrn_index *index);
+
 /* Whether the value takes part in a write. */
 static inline bool
 value_is_given(const struct jrn_value *value)
@@ -74,6 +80,11 @@ value_is_given(const struct jrn_value *value)
  * NULL, each in their order. */
 void sql_write(struct jrn_buf *sql, const struct dialect *dialect,
     const struct jrn_table *shape, const struct row_write *write);
+
+/* What follows the list of columns in the statement for a search.  Its
+ * parameters are the values of `match` that are not NULL. */
+void sql_search(struct jrn_buf *sql, const struct dialect *dialect,
+    const struct jrn_table *shape, const struct row_search *search);
 
 /* Appends one formula as a value.  *parameters counts those of the statement;
  * without it, every input is NULL. */

@@ -74,6 +74,13 @@ struct row_set {
 	uint64_t tag;
 };
 
+/* Up to `limit` of the rows that `match` finds, as a key of a write would. */
+struct row_search {
+	const struct jrn_value *match;
+	struct jrn_columns columns; /* to be read: at least one */
+	uint32_t limit;
+};
+
 /* A statement on our own tables, which have only the dialect's name_type and
  * text_type.  Each ? stands for one parameter; the SQL has no other ?. */
 struct statement {
@@ -179,6 +186,11 @@ struct write_ops {
 
 	/* Queues one row's change.  The queue is bounded in bytes. */
 	int (*write)(struct target_table *table, const struct row_write *write,
+	    struct jrn_error *err);
+	/* Gives `take`, which cannot use db, a value for each of the search's
+	 * columns, in the encoding that a write takes. */
+	int (*search)(struct target_table *table,
+	    const struct row_search *search, db_row_fn *take, void *context,
 	    struct jrn_error *err);
 	/* Queues a set as one statement, or returns JRN_END if it cannot for
 	 * this table.  NULL where a statement for each row is as fast. */

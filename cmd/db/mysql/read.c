@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/message.h"
+#include "db/foreign.h"
 #include "db/mysql/catalog.h"
 #include "db/mysql/trigger.h"
 #include "db/read.h"
@@ -93,7 +94,8 @@ static int
 find_facts(struct snapshot *snapshot, const struct jrn_table *table,
     struct table_facts *facts, struct jrn_error *err)
 {
-	*facts = (struct table_facts){0};
+	*facts = (struct table_facts){
+	    .partial_updates = !foreign_allows_overlap(table)};
 	return my_stream(my_of(snapshot->db),
 	    "SELECT coalesce(table_rows, 0), coalesce(data_length, 0) "
 	    "FROM information_schema.tables" MY_OF_TABLE,

@@ -145,3 +145,58 @@ my_write(struct target_table *table, const struct row_write *write,
 	return my_queue_add(my, pending, template,
 	    (size_t)(strrchr(template, '(') - template), err);
 }
+
+struct searching {
+	const struct jrn_table *shape;
+	struct jrn_columns columns;
+	db_row_fn *take;
+	void *context;
+	struct jrn_value *row;
+	struct jrn_arena arena;
+};
+
+static int
+decode_found(
+    void *context, const struct jrn_value *texts, struct jrn_error *err)
+{
+	struct searching *s = context;
+
+	for (uint32_t i = 0; i < s->columns.count; i++) {
+		s->row[i] = texts[i];
+		if (texts[i].kind != JRN_NULL &&
+		    my_decode(&s->shape->columns[s->columns.at[i]],
+			texts[i].bytes, texts[i].len, &s->row[i], &s->arena,
+			err) < 0)
+			return err->code;
+	}
+	return s->take(s->context, s->row, err);
+}
+
+int
+my_search(struct target_table *table, const struct row_search *search,
+    db_row_fn *take, void *context, struct jrn_error *err)
+{
+	struct my_table *own = (struct my_table *)table;
+	struct searching s = {
+	    table->shape, search->columns, take, .context = context};
+	struct jrn_buf template = {0}, sql = {0};
+	struct my *my = my_of(table->db);
+	int rc;
+
+	for (uint32_t i = 0; i < s.columns.count; i++) {
+		jrn_buf_puts(&template, i == 0 ? "SELECT " : ", ");
+		my_select(&template, "", &s.shape->columns[s.columns.at[i]]);
+	}
+	sql_search(&template, &mysql_dialect, s.shape, search);
+	fill(&sql, jrn_buf_text(&template), own->parameters,
+	    add_parameters(own, 0, search->match, false));
+	s.row = jrn_arena_array(&s.arena, s.columns.count, sizeof *s.row);
+	if (s.row == NULL || template.failed || sql.failed)
+		rc = jrn_fail_memory(err);
+	else if ((rc = my_settle(my, err)) == JRN_OK)
+		rc = my_stream(my, sql.data, NULL, 0, decode_found, &s, err);
+	jrn_arena_release(&s.arena);
+	jrn_buf_release(&template);
+	jrn_buf_release(&sql);
+	return rc;
+}

@@ -114,6 +114,8 @@ int my_bulk_end(struct my *my, struct jrn_error *err);
 
 int my_write(struct target_table *table, const struct row_write *write,
     struct jrn_error *err);
+int my_search(struct target_table *table, const struct row_search *search,
+    db_row_fn *take, void *context, struct jrn_error *err);
 /* Refuses a value that fits the logical type and not the column itself, where
  * the server might alter it without a word. */
 int my_check_row(const struct my_table *table, const struct jrn_value *row,

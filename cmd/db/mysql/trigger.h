@@ -185,6 +185,13 @@ int my_replay(struct my *my, const struct my_backlog *backlog,
     const struct my_survey *survey, struct sink *sink, struct my_ids *taken,
     struct jrn_error *err);
 
+/* trigger_backlog.c: `retained` and `present` of capture_ops. */
+
+int my_backlog_bytes(
+    struct db *db, uint64_t capture_id, uint64_t *bytes, struct jrn_error *err);
+int my_backlog_end(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
+    struct jrn_error *err);
+
 /* trigger_pull.c */
 
 int my_pull_open(struct db *db, const struct jrn_header *journal, bool follow,

@@ -4,6 +4,7 @@
  * statement that can change nothing. */
 #include <string.h>
 
+#include "db/foreign.h"
 #include "db/mysql/trigger.h"
 
 #define ABSENT "jrn_no_such_table"
@@ -210,6 +211,21 @@ check_table(struct checking *checking, const struct my_surveyed *table)
 }
 
 static int
+check_cascades(const struct checking *checking, struct jrn_error *err)
+{
+	const struct my_survey *survey = checking->survey;
+	struct jrn_catalog tables = {0};
+	int rc = JRN_OK;
+
+	for (size_t i = 0; rc == JRN_OK && i < survey->table_count; i++)
+		rc = jrn_catalog_put(
+		    &tables, &survey->tables[i].definition.table, err);
+	foreign_check(&tables, checking->findings);
+	jrn_catalog_release(&tables);
+	return rc;
+}
+
+static int
 read_account(struct checking *checking, struct jrn_error *err)
 {
 	struct jrn_buf user = {0};
@@ -239,13 +255,14 @@ my_trigger_needs(struct my *my, const struct my_survey *survey,
 		makes_triggers |= !survey->tables[i].has_triggers;
 		check_table(&checking, &survey->tables[i]);
 	}
-	if ((rc = read_account(&checking, err)) == JRN_OK &&
+	if ((rc = check_cascades(&checking, err)) == JRN_OK &&
+	    (rc = read_account(&checking, err)) == JRN_OK &&
 	    (rc = check_grants(&checking, err)) == JRN_OK)
 		rc = check_settings(&checking, makes_triggers, err);
 	findings_add(findings, false,
 	    "with triggers, a change of columns makes the next pull journal "
-	    "the "
-	    "whole table afresh, and dropping the user that made them makes "
+	    "the whole table afresh, and dropping the user that made them "
+	    "makes "
 	    "writes fail",
 	    "See jrn-mysql(7) before a migration.");
 	jrn_buf_release(&checking.account);

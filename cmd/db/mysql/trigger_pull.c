@@ -57,7 +57,10 @@ refuse_gap(const struct pull *pull, uint64_t finished, struct jrn_error *err)
 	    finished > pull->number
 		? "the journal is an old copy, and lacks the changes between"
 		: "the source was restored from a backup");
-	return my_pull_hint_again(err);
+	return jrn_hint(err,
+	    "If no newer copy of either is to be had, run the command with "
+	    "--refresh: it goes on from now, with a fresh copy of every "
+	    "table.");
 }
 
 /* Gives 0 if the last id taken is not there. */

@@ -71,51 +71,6 @@ is_stale(const struct jrn_table *table)
 }
 
 static int
-mark_stale(
-    struct sink *sink, const struct jrn_table *table, struct jrn_error *err)
-{
-	struct jrn_table stale = *table;
-
-	stale.flags |= JRN_TABLE_STALE;
-	return sink_define(sink, &stale, 0, 0, err);
-}
-
-static bool
-has_stale_parent(
-    const struct jrn_catalog *tables, const struct jrn_table *table)
-{
-	for (uint32_t i = 0; i < table->foreign_key_count; i++) {
-		const struct jrn_foreign_key *key = &table->foreign_keys[i];
-		const struct jrn_table *parent = foreign_parent(tables, key);
-
-		if (foreign_cascades(key) && parent != NULL && is_stale(parent))
-			return true;
-	}
-	return false;
-}
-
-/* With a parent's changes, their cascades are missed too. */
-static int
-spread_staleness(struct sink *sink, struct jrn_error *err)
-{
-	const struct jrn_catalog *tables = sink_catalog(sink);
-
-	for (bool has_spread = true; has_spread;) {
-		has_spread = false;
-		for (size_t i = 0; i < tables->count; i++) {
-			const struct jrn_table *table = tables->tables[i];
-
-			if (is_stale(table) || !has_stale_parent(tables, table))
-				continue;
-			if (mark_stale(sink, table, err) < 0)
-				return err->code;
-			has_spread = true;
-		}
-	}
-	return JRN_OK;
-}
-
-static int
 define_table(const struct my_pending *pending, const struct my_surveyed *found,
     struct sink *sink, struct jrn_error *err)
 {
@@ -140,8 +95,10 @@ define_tables(const struct my_backlog *backlog, const struct my_survey *survey,
 		const struct my_pending *pending = &backlog->tables[i];
 
 		if (my_survey_find(survey, pending->table_id) == NULL &&
-		    sink_drop(sink, pending->table_id, pending->ticket, err) <
-			0)
+		    (foreign_spread_staleness(sink, pending->table_id, err) <
+			    0 ||
+			sink_drop(
+			    sink, pending->table_id, pending->ticket, err) < 0))
 			return err->code;
 	}
 	for (size_t i = 0; i < survey->table_count; i++) {
@@ -153,7 +110,7 @@ define_tables(const struct my_backlog *backlog, const struct my_survey *survey,
 		    define_table(pending, found, sink, err) < 0)
 			return err->code;
 	}
-	return spread_staleness(sink, err);
+	return foreign_spread_staleness(sink, 0, err);
 }
 
 /* The row's memory lasts only until the next, so all but a last part is
@@ -208,12 +165,15 @@ static int
 give_up_on(
     struct replay *replay, const struct jrn_table *table, struct jrn_error *err)
 {
+	struct jrn_table stale = *table;
+
 	message_warn("table %s will be journalled afresh: %s", table->name,
 	    err->message);
 	replay->filled = 0;
-	if (mark_stale(replay->sink, table, err) < 0)
+	stale.flags |= JRN_TABLE_STALE;
+	if (sink_define(replay->sink, &stale, 0, 0, err) < 0)
 		return err->code;
-	return spread_staleness(replay->sink, err);
+	return foreign_spread_staleness(replay->sink, 0, err);
 }
 
 static int

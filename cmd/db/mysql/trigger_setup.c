@@ -160,20 +160,29 @@ fill_start(
 
 /* A journal begins as after a pull that kept nothing. */
 static int
-register_capture(struct setup *setup, struct jrn_error *err)
+start_empty(struct setup *setup, struct jrn_error *err)
 {
 	struct my_ids ids = {0};
-	int rc = read_capture(setup, true, err);
+	int rc;
 
-	if (rc == JRN_OK && setup->start != NULL) {
-		setup->registration.pull += setup->is_registered;
-		if ((rc = my_ids_read(setup->my, &ids, err)) == JRN_OK &&
-		    (rc = my_ids_delete(setup->my, &ids, err)) == JRN_OK)
-			rc = fill_start(setup, &(struct my_backlog){0}, err);
-	}
+	if ((rc = my_ids_read(setup->my, &ids, err)) == JRN_OK &&
+	    (rc = my_ids_delete(setup->my, &ids, err)) == JRN_OK)
+		rc = fill_start(setup, &(struct my_backlog){0}, err);
 	my_ids_release(&ids);
-	return rc < 0 ? rc
-		      : registry_write(setup->my, &setup->registration, err);
+	return rc;
+}
+
+static int
+register_capture(struct setup *setup, struct jrn_error *err)
+{
+	if (read_capture(setup, true, err) < 0)
+		return err->code;
+	if (setup->start != NULL) {
+		setup->registration.pull += setup->is_registered;
+		if (start_empty(setup, err) < 0)
+			return err->code;
+	}
+	return registry_write(setup->my, &setup->registration, err);
 }
 
 static int
@@ -283,6 +292,55 @@ adopt(struct db *db, const struct capture_spec *spec,
 	    take_over_at_once, err);
 }
 
+/* The number is two on, so that it never passes for the journal's next pull. */
+static int
+skip_ahead(struct setup *setup, struct jrn_error *err)
+{
+	uint64_t *pull = &setup->registration.pull;
+
+	if (read_capture(setup, true, err) < 0)
+		return err->code;
+	*pull = 2 + (*pull > setup->from->high ? *pull : setup->from->high);
+	if (start_empty(setup, err) < 0)
+		return err->code;
+	return registry_write(setup->my, &setup->registration, err);
+}
+
+static int
+cross_gap(struct setup *setup, struct jrn_error *err)
+{
+	if (read_capture(setup, false, err) < 0 ||
+	    my_mend(setup->my, setup->before, setup->before, err) < 0 ||
+	    my_ids_begin(setup->my, err) < 0)
+		return err->code;
+	return registry_finish(setup->my, skip_ahead(setup, err), err);
+}
+
+static int
+restart(struct db *db, const struct jrn_header *journal,
+    const struct jrn_catalog *known, struct capture_start *start,
+    struct jrn_error *err)
+{
+	struct registration found;
+	struct jrn_arena arena = {0};
+	int rc = registry_require(
+	    my_of(db), &journal->start, false, &found, &arena, err);
+
+	(void)known;
+	if (rc == JRN_OK) {
+		const struct capture_spec spec = {
+		    .capture_id = found.capture_id,
+		    .journal_id = found.journal_id,
+		    .folder = found.folder};
+
+		rc = with_lock((struct setup){my_of(db), &spec, start,
+				   .from = &journal->start.pos},
+		    cross_gap, err);
+	}
+	jrn_arena_release(&arena);
+	return rc;
+}
+
 static int
 make_anew(struct setup *setup, struct jrn_error *err)
 {
@@ -331,8 +389,11 @@ const struct capture_ops mysql_trigger_ops = {
     .script = script,
     .list = list,
     .tables = tables,
+    .retained = my_backlog_bytes,
+    .present = my_backlog_end,
     .install = install,
     .adopt = adopt,
+    .restart = restart,
     .rebuild = rebuild,
     .drop = drop,
     .open = my_pull_open,

@@ -213,6 +213,7 @@ const struct write_ops mysql_write_ops = {
     .is_empty = my_table_is_empty,
     .clear = my_table_clear,
     .write = my_write,
+    .search = my_search,
     .write_set = my_write_set,
     .load = my_load,
 };

@@ -100,7 +100,9 @@ propose_name(struct addition *a, unsigned attempt)
 {
 	bool has_name = a->index->name[0] != '\0' &&
 	    (pg_is_native(a->table) || !(a->flags & JRN_INDEX_CONSTRAINT));
-	const char *stem = has_name ? a->index->name : a->shape->name;
+	char room[SQL_INDEX_NAME];
+	const char *stem = has_name ? sql_index_name(room, a->table, a->index)
+				    : a->shape->name;
 	const char *kind = a->flags & JRN_INDEX_PRIMARY ? "_pkey" : "_key";
 	char suffix[LONGEST_SUFFIX];
 	size_t len = strlen(stem);

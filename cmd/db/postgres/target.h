@@ -141,6 +141,11 @@ int pg_write(struct target_table *table, const struct row_write *write,
     struct jrn_error *err);
 void pg_write_cache_release(struct pg_table *table);
 
+/* Searches: search.c */
+
+int pg_search(struct target_table *table, const struct row_search *search,
+    db_row_fn *take, void *context, struct jrn_error *err);
+
 /* Sets: set.c */
 
 int pg_write_set(struct target_table *table, const struct row_set *set,

@@ -278,6 +278,7 @@ const struct write_ops postgres_write_ops = {
     .is_empty = pg_table_is_empty,
     .clear = pg_table_clear,
     .write = pg_write,
+    .search = pg_search,
     .write_set = pg_write_set,
     .load = pg_load,
 };

@@ -317,7 +317,9 @@ add_index(struct lite *lite, const struct jrn_table *table,
 	struct jrn_buf name = {0};
 	struct jrn_buf sql = {0};
 	sqlite3_stmt *stmt = NULL;
-	int rc = free_name(lite, index->name, &name, err);
+	char room[SQL_INDEX_NAME];
+	int rc =
+	    free_name(lite, sql_index_name(room, table, index), &name, err);
 
 	jrn_buf_puts(
 	    &sql, is_unique(index) ? "CREATE UNIQUE INDEX " : "CREATE INDEX ");

@@ -285,6 +285,36 @@ lite_write(struct target_table *base, const struct row_write *write,
 }
 
 int
+lite_search(struct target_table *table, const struct row_search *search,
+    db_row_fn *take, void *context, struct jrn_error *err)
+{
+	struct jrn_value *row = calloc(search->columns.count, sizeof *row);
+	struct lite *lite = lite_of(table->db);
+	struct jrn_buf sql = {0};
+	sqlite3_stmt *stmt = NULL;
+	int number = 0, rc;
+
+	if (row == NULL)
+		return jrn_fail_memory(err);
+	jrn_buf_puts(&sql, "SELECT ");
+	sql_columns(&sql, &lite_dialect, table->shape, search->columns);
+	sql_search(&sql, &lite_dialect, table->shape, search);
+	if ((rc = lite_prepare_buf(lite, &sql, &stmt, err)) == JRN_OK)
+		rc = bind_match(table, stmt, search->match, &number, err);
+	while (rc == JRN_OK && (rc = lite_step(lite, stmt, err)) == JRN_OK) {
+		for (uint32_t i = 0; rc == JRN_OK && i < search->columns.count;
+		     i++)
+			rc = lite_column(stmt, (int)i, &row[i], err);
+		if (rc == JRN_OK)
+			rc = take(context, row, err);
+	}
+	sqlite3_finalize(stmt);
+	jrn_buf_release(&sql);
+	free(row);
+	return rc < 0 ? rc : JRN_OK;
+}
+
+int
 lite_load(struct target_table *table, const struct jrn_value *row, uint64_t tag,
     struct jrn_error *err)
 {

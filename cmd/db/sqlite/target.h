@@ -72,6 +72,8 @@ int lite_is_empty(
 int lite_clear(struct target_table *table, struct jrn_error *err);
 int lite_write(struct target_table *base, const struct row_write *write,
     struct jrn_error *err);
+int lite_search(struct target_table *table, const struct row_search *search,
+    db_row_fn *take, void *context, struct jrn_error *err);
 int lite_load(struct target_table *table, const struct jrn_value *row,
     uint64_t tag, struct jrn_error *err);
 

@@ -250,4 +250,5 @@ const struct write_ops lite_write_ops = {.check = check,
     .is_empty = lite_is_empty,
     .clear = lite_clear,
     .write = lite_write,
+    .search = lite_search,
     .load = lite_load};
