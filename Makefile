@@ -109,7 +109,7 @@ $(B)/contents: FORCE
 	@mkdir -p $(@D)
 	@echo $(SOURCES) | cmp -s - $@ || echo $(SOURCES) >$@
 
-$(call objects,cmd/db/db.c): $(B)/contents
+$(call objects,cmd/db/db.c cmd/db/script_list.c): $(B)/contents
 
 $(B)/libjrn.a: $(call objects,$(LIBJRN_SOURCES)) $(B)/contents
 $(B)/libcmd.a: $(call objects,$(SHARED_SOURCES)) $(SQL_SOURCES:%=$(B)/obj/%.o)

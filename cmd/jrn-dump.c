@@ -1,17 +1,22 @@
 /* jrn-dump: show a journal. */
+#include <string.h>
+
+#include "format/printer.h"
 #include "show/show.h"
 
-static struct filter_request filters;
-static bool stats;
+static struct show_request request;
 static bool check;
 
 static const struct own_option own[] = {
-    {"type", "PT,DL", "only entries of these types", .value = &filters.types},
+    {"type", "PT,DL", "only entries of these types", .value = &request.filters.types},
     {"key", "COL=VALUE", "one row's history; more columns after commas",
-	.value = &filters.key},
-    {"txn", "ID", "only this transaction", .value = &filters.txn},
+	.value = &request.filters.key},
+    {"txn", "ID", "only this transaction", .value = &request.filters.txn},
+    {"dialect", "ENGINE", "whose SQL to write, if not the source's",
+	.value = &request.dialect},
+    {"undo", NULL, "write the SQL that reverses the changes", .flag = &request.undo},
     {"stats", NULL, "count by table, and list the largest transactions",
-	.flag = &stats},
+	.flag = &request.stats},
     {"check", NULL, "verify every checksum and sequence", .flag = &check},
     {0},
 };
@@ -20,26 +25,40 @@ static bool
 reports(const struct options *options)
 {
 	(void)options;
-	return stats || check;
+	return request.stats || check;
+}
+
+static int
+check_report(const struct options *options, struct jrn_error *err)
+{
+	const struct filter_request *filters = &request.filters;
+	const char *name = check ? "check" : "stats";
+
+	if (options->follow) {
+		jrn_fail(err, JRN_EUSAGE, "--%s cannot go with --follow", name);
+		return jrn_hint(err, "It reports at the end: leave out -f.");
+	}
+	if (request.undo || request.dialect != NULL ||
+	    (!options->json && strcmp(options->format, "text") != 0)) {
+		jrn_fail(err, JRN_EUSAGE, "--%s prints a report, as text or JSON", name);
+		return jrn_hint(err, "Leave out --undo, --dialect and any other --format.");
+	}
+	if (check &&
+	    (request.stats || filters->types != NULL || filters->key != NULL ||
+		filters->txn != NULL)) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "--check cannot go with --stats, --type, --key or --txn");
+		return jrn_hint(err, "It reads every entry: give it alone.");
+	}
+	return JRN_OK;
 }
 
 static int
 run(const struct options *options, struct jrn_error *err)
 {
-	if (reports(options) && options->follow) {
-		jrn_fail(err, JRN_EUSAGE, "--%s cannot go with --follow",
-		    stats ? "stats" : "check");
-		return jrn_hint(err, "It reports at the end: leave out -f.");
-	}
-	if (!check)
-		return show_entries(options, &filters, stats, err);
-	if (stats || filters.types != NULL || filters.key != NULL ||
-	    filters.txn != NULL) {
-		jrn_fail(err, JRN_EUSAGE,
-		    "--check cannot go with --stats, --type, --key or --txn");
-		return jrn_hint(err, "It reads every entry: give it alone.");
-	}
-	return show_check(options, err);
+	if (reports(options) && check_report(options, err) < 0)
+		return err->code;
+	return check ? show_check(options, err) : show_entries(options, &request, err);
 }
 
 int
@@ -51,7 +70,7 @@ main(int argc, char *argv[])
 	    .summary = "Show a journal folder, one receiver, or a stream on "
 		       "standard input.",
 	    .takes = TAKES_FOLLOW | TAKES_FROM | TAKES_TO | TAKES_OPERAND,
-	    .formats = "text|json",
+	    .formats = PRINTER_FORMATS,
 	    .own = own,
 	    .run = run,
 	    .reports = reports,

@@ -47,18 +47,21 @@ take_point(struct bound *bound, struct jrn_error *err)
 
 	switch (to->kind) {
 	case JRN_AT_FIRST:
-		end_at(bound, bound->reached + 1);
+		end_at(bound, bound->reached + (bound->whole ? 0 : 1));
 		break;
 	case JRN_AT_END:
 		break;
 	case JRN_AT_SEQ:
-		end_at(bound, to->checkpoint.seq);
+		if (bound->whole)
+			bound->kind = BOUND_POS;
+		else
+			end_at(bound, to->checkpoint.seq);
 		break;
 	case JRN_AFTER_SEQ:
-		bound->kind = BOUND_CHANGE;
+		bound->kind = bound->whole ? BOUND_POS : BOUND_CHANGE;
 		break;
 	case JRN_AT_TIME:
-		bound->kind = BOUND_TIME;
+		bound->kind = bound->whole ? BOUND_POS : BOUND_TIME;
 		break;
 	case JRN_AFTER_POS:
 	case JRN_AFTER_TXN:
@@ -111,6 +114,8 @@ locate_to(struct bound *bound, struct jrn_error *err)
 	/* The first commit that is left out. */
 	if (to.kind == JRN_AT_TIME)
 		to.checkpoint.time++;
+	if (to.kind == JRN_AT_SEQ && bound->whole)
+		to.kind = JRN_AFTER_SEQ;
 	if ((rc = locate(options->model.journal, &to, &place, err)) < 0)
 		return rc;
 	if (to.kind == JRN_AT_SEQ && place.named_seq == 0)
@@ -119,7 +124,7 @@ locate_to(struct bound *bound, struct jrn_error *err)
 		message_warn(
 		    "--to \"%s\" is before the oldest entry kept", options->to);
 	if (to.kind != JRN_AT_SEQ && !(place.ahead && options->follow))
-		end_at(bound, place.seq - 1);
+		end_at(bound, bound->whole ? place.checkpoint.seq : place.seq - 1);
 	return JRN_OK;
 }
 
@@ -142,8 +147,8 @@ seek_from(struct bound *bound, struct jrn_error *err)
 {
 	const struct options *options = bound->options;
 	/* Reading ahead can only come back to a checkpoint. */
-	const enum jrn_seek_goal goal =
-	    bound->kind == BOUND_POS ? JRN_SEEK_CHECKPOINT : JRN_SEEK_ENTRY;
+	const enum jrn_seek_goal goal = bound->kind == BOUND_POS || bound->whole
+	    ? JRN_SEEK_CHECKPOINT : JRN_SEEK_ENTRY;
 	struct jrn_place *place = &bound->from;
 	int rc;
 
@@ -169,15 +174,16 @@ seek_from(struct bound *bound, struct jrn_error *err)
 	return JRN_OK;
 }
 
-int
-bound_open(struct bound *bound, const struct options *options,
-    struct jrn_reader *reader, struct jrn_error *err)
+static int
+open_bound(struct bound *bound, const struct options *options,
+    struct jrn_reader *reader, bool whole, struct jrn_error *err)
 {
 	const struct jrn_header *header = jrn_reader_header(reader);
 	int rc = JRN_OK;
 
 	*bound = (struct bound){.options = options,
 	    .reader = reader,
+	    .whole = whole,
 	    .in_files =
 		!options_read_stdin(options) && !jrn_reader_is_pipe(reader),
 	    .last = UINT64_MAX,
@@ -198,6 +204,20 @@ bound_open(struct bound *bound, const struct options *options,
 						     : rc;
 }
 
+int
+bound_open(struct bound *bound, const struct options *options,
+    struct jrn_reader *reader, struct jrn_error *err)
+{
+	return open_bound(bound, options, reader, false, err);
+}
+
+int
+bound_open_whole(struct bound *bound, const struct options *options,
+    struct jrn_reader *reader, struct jrn_error *err)
+{
+	return open_bound(bound, options, reader, true, err);
+}
+
 bool
 entry_is_checkpoint(const struct jrn_entry *entry)
 {
@@ -210,7 +230,12 @@ static int
 compare_to_bound(const struct bound *bound, const struct jrn_entry *entry)
 {
 	const struct jrn_point *to = &bound->options->to_point;
+	const uint64_t seq = jrn_reader_checkpoint(bound->reader)->seq;
 
+	if (is_sequence(to))
+		return (seq > to->checkpoint.seq) - (seq < to->checkpoint.seq);
+	if (to->kind == JRN_AT_TIME)
+		return entry->txn->time > to->checkpoint.time ? 1 : -1;
 	if (to->kind == JRN_AFTER_TXN)
 		return strcmp(entry->txn->id, to->checkpoint.pos.text) == 0
 		    ? 0
@@ -310,6 +335,6 @@ bound_next(struct bound *bound, struct jrn_entry *entry, struct jrn_error *err)
 		if (bound->kind == BOUND_CHANGE &&
 		    bound->reached >= bound->options->to_point.checkpoint.seq)
 			end_at(bound, bound->reached);
-	} while (entry->seq != 0 && entry->seq < bound->from.seq);
+	} while (!bound->whole && entry->seq != 0 && entry->seq < bound->from.seq);
 	return JRN_OK;
 }

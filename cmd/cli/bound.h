@@ -10,13 +10,14 @@ enum bound_kind {
 	BOUND_SEQ,
 	BOUND_CHANGE, /* the whole change that has that sequence */
 	BOUND_TIME,
-	BOUND_POS
+	BOUND_POS /* or any point that only the commits ahead can place */
 };
 
 struct bound {
 	const struct options *options;
 	struct jrn_reader *reader;
 	bool in_files;         /* the journal can be opened a second time */
+	bool whole;            /* see bound_open_whole() */
 	struct jrn_place from; /* zeroed when there is no --from */
 	/* The last sequence to show, which can lie inside a change; UINT64_MAX
 	 * until it is known. */
@@ -32,6 +33,9 @@ bool entry_is_checkpoint(const struct jrn_entry *entry);
 
 /* Resolves --to, and moves the reader, which is at its start, to --from. */
 int bound_open(struct bound *bound, const struct options *options,
+    struct jrn_reader *reader, struct jrn_error *err);
+/* Likewise, but each point backs to the last checkpoint at or before it. */
+int bound_open_whole(struct bound *bound, const struct options *options,
     struct jrn_reader *reader, struct jrn_error *err);
 /* Whether the entry lies beyond the bound, and so do all after it. */
 bool bound_excludes(const struct bound *bound, const struct jrn_entry *entry);

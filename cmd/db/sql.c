@@ -162,14 +162,22 @@ add_formulas(struct draft *draft, const struct formulas *formulas, bool names,
  * deep as it is long. */
 enum { TESTS_PER_GROUP = 100 };
 
-static const char *
-before_test(uint32_t number)
+const char *
+sql_before_test(uint32_t number)
 {
 	if (number == 0)
 		return "";
 	if (number % TESTS_PER_GROUP != 0)
 		return " AND ";
 	return number == TESTS_PER_GROUP ? " AND (" : ") AND (";
+}
+
+const char *
+sql_after_tests(uint32_t count)
+{
+	if (count == 0)
+		return "1 = 1";
+	return count > TESTS_PER_GROUP ? ")" : "";
 }
 
 static void
@@ -183,7 +191,7 @@ add_condition(struct draft *draft, const struct row_write *write)
 
 		if (!value_is_given(&write->match[i]))
 			continue;
-		jrn_buf_puts(draft->sql, before_test(tests++));
+		jrn_buf_puts(draft->sql, sql_before_test(tests++));
 		if (write->match[i].kind == JRN_NULL) {
 			add_name(draft, column);
 			jrn_buf_puts(
@@ -195,10 +203,7 @@ add_condition(struct draft *draft, const struct row_write *write)
 			add_equation(draft, column);
 		}
 	}
-	if (tests == 0)
-		jrn_buf_puts(draft->sql, "1 = 1");
-	if (tests > TESTS_PER_GROUP)
-		jrn_buf_putc(draft->sql, ')');
+	jrn_buf_puts(draft->sql, sql_after_tests(tests));
 }
 
 static void

@@ -68,6 +68,10 @@ enum { SQL_INDEX_NAME = 512 };
 const char *sql_index_name(char name[SQL_INDEX_NAME],
     const struct jrn_table *table, const struct jrn_index *index);
 
+/* What joins the tests of a condition, which count from 0, and what ends it. */
+const char *sql_before_test(uint32_t number);
+const char *sql_after_tests(uint32_t count);
+
 /* Whether the value takes part in a write. */
 static inline bool
 value_is_given(const struct jrn_value *value)

@@ -48,13 +48,13 @@ line_defines(const struct line *line)
 }
 
 int
-page_flush(struct page *page, struct jrn_error *err)
+page_flush(struct page *page, const struct spool *spool, struct jrn_error *err)
 {
 	int rc;
 
 	if (page->scratch.failed || page->time_text.failed)
 		return jrn_fail_memory(err);
-	rc = output_write(&page->out.text, err);
+	rc = spool != NULL ? spool_write(spool, &page->out.text, err) : output_write(&page->out.text, err);
 	jrn_buf_set_len(&page->out.text, 0);
 	return rc;
 }

@@ -4,6 +4,7 @@
 #define FORMAT_LINE_H
 
 #include "format/report.h"
+#include "format/spool.h"
 
 struct line {
 	enum jrn_entry_type type;
@@ -41,8 +42,13 @@ bool line_defines(const struct line *line);
 
 void line_as_text(struct page *page, const struct line *line);
 void line_as_json(struct page *page, const struct line *line);
-/* Writes to standard output what has gathered. */
-int page_flush(struct page *page, struct jrn_error *err);
+/* Bytes, or text that is not UTF-8. */
+bool json_needs_base64(const struct jrn_value *value);
+/* A value that is given, as a line has it. */
+void json_value(struct jrn_buf *out, const struct jrn_column *column,
+    const struct jrn_value *value);
+/* Writes what has gathered to the spool, or with NULL to standard output. */
+int page_flush(struct page *page, const struct spool *spool, struct jrn_error *err);
 void page_release(struct page *page);
 
 #endif

@@ -39,21 +39,21 @@ add_transaction(struct page *page, const struct jrn_txn *txn)
 		report_text(out, "user", txn->user);
 }
 
-static bool
-needs_base64(const struct jrn_value *value)
+bool
+json_needs_base64(const struct jrn_value *value)
 {
 	return value->kind == JRN_BYTES ||
 	    (value->kind == JRN_TEXT &&
 		!text_is_utf8(value->bytes, value->len));
 }
 
-static void
-add_value(struct jrn_buf *out, const struct jrn_column *column,
+void
+json_value(struct jrn_buf *out, const struct jrn_column *column,
     const struct jrn_value *value)
 {
 	if (value->kind == JRN_NULL) {
 		jrn_buf_puts(out, "null");
-	} else if (needs_base64(value)) {
+	} else if (json_needs_base64(value)) {
 		jrn_buf_putc(out, '"');
 		format_base64(out, value->bytes, value->len);
 		jrn_buf_putc(out, '"');
@@ -110,7 +110,7 @@ add_cell(struct report *out, const struct line *line, uint32_t at)
 	if (is_unchanged(value) || is_not_logged(value))
 		return;
 	report_key(out, column->name);
-	add_value(&out->text, column, value);
+	json_value(&out->text, column, value);
 }
 
 static void
@@ -122,7 +122,7 @@ add_row(struct report *out, const struct line *line)
 	report_close(out, '}');
 	list_columns(out, "unchanged", line, is_unchanged);
 	list_columns(out, "not_logged", line, is_not_logged);
-	list_columns(out, "base64", line, needs_base64);
+	list_columns(out, "base64", line, json_needs_base64);
 }
 
 /* Where a load stands. */

@@ -1,31 +1,30 @@
 /* Reading a journal through the filters, to standard output or the counts.
  *
- * An SC is held back until a change of its transaction passes.  Output gathers
- * in memory, and is written before any wait and before any error is told. */
+ * Output gathers in memory, and is written before any wait and before any error
+ * is told. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/bound.h"
-#include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/system.h"
-#include "format/line.h"
+#include "format/printer.h"
+#include "format/sieve.h"
 #include "show/show.h"
 #include "show/stats.h"
 
-enum { FLUSH_BYTES = 64 * 1024, WAIT_MS = 500 };
+enum { WAIT_MS = 500 };
 
 struct dump {
 	const struct options *options;
+	const struct show_request *request;
 	struct jrn_reader *reader;
 	struct bound bound;
 	struct filter filter;
-	struct page page;
-	bool as_stats;
+	struct sieve sieve;
+	struct printer printer;
 	struct stats stats;
-	uint64_t held_seq; /* of an SC that is not shown yet, or 0 */
-	bool txn_counts;   /* a change of this transaction has passed */
 };
 
 static bool
@@ -40,44 +39,14 @@ wants_colour(void)
 }
 
 static int
-emit(struct dump *dump, const struct jrn_entry *entry, struct jrn_error *err)
+emit(void *context, const struct jrn_entry *entry, struct jrn_error *err)
 {
-	if (dump->as_stats)
+	struct dump *dump = context;
+
+	if (dump->request->stats)
 		return stats_add(&dump->stats, entry, err);
-	for (size_t i = 0; i < line_count(entry); i++) {
-		struct line line;
-
-		line_at(entry, i, &line);
-		if (line.seq > dump->bound.last ||
-		    !filter_has_type(&dump->filter, line.type))
-			continue;
-		if (entry_is_checkpoint(entry))
-			line.checkpoint = jrn_reader_checkpoint(dump->reader);
-		if (dump->options->json)
-			line_as_json(&dump->page, &line);
-		else
-			line_as_text(&dump->page, &line);
-	}
-	if (dump->page.out.text.len < FLUSH_BYTES &&
-	    !dump->page.out.text.failed)
-		return JRN_OK;
-	return page_flush(&dump->page, err);
-}
-
-static int
-emit_change(
-    struct dump *dump, const struct jrn_entry *entry, struct jrn_error *err)
-{
-	const struct jrn_entry begin = {.type = JRN_SC,
-	    .seq = dump->held_seq,
-	    .last_seq = dump->held_seq,
-	    .txn = entry->txn};
-
-	dump->held_seq = 0;
-	dump->txn_counts = true;
-	if (begin.seq != 0 && emit(dump, &begin, err) < 0)
-		return err->code;
-	return emit(dump, entry, err);
+	dump->printer.last = dump->bound.last;
+	return printer_add(&dump->printer, entry, err);
 }
 
 static int
@@ -85,29 +54,24 @@ sift(struct dump *dump, const struct jrn_entry *entry, struct jrn_error *err)
 {
 	bool passes;
 
-	if (filter_test(&dump->filter, entry, &passes, err) < 0)
+	if (filter_test(&dump->filter, entry, &passes, err) < 0 ||
+	    (passes && sieve_take(&dump->sieve, entry, err) < 0))
 		return err->code;
-	if (!passes)
-		return JRN_OK;
-	if (entry->table != NULL)
-		return emit_change(dump, entry, err);
-	if (entry->type != JRN_HB && filter_picks_changes(&dump->filter)) {
-		passes = dump->txn_counts;
-		dump->txn_counts = false;
-		dump->held_seq = entry->type == JRN_SC ? entry->seq : 0;
-	}
-	return passes ? emit(dump, entry, err) : JRN_OK;
+	if (entry_is_checkpoint(entry) || entry->type == JRN_LC ||
+	    entry->type == JRN_LE)
+		printer_rest(&dump->printer);
+	return JRN_OK;
 }
 
 /* Reading a pipe can block. */
 static int
 flush_if_idle(struct dump *dump, struct jrn_error *err)
 {
-	const int rc = dump->page.out.text.len > 0
+	const int rc = dump->printer.is_holding
 	    ? jrn_reader_wait(dump->reader, 0, err)
 	    : JRN_OK;
 
-	return rc == JRN_END ? page_flush(&dump->page, err) : rc;
+	return rc == JRN_END ? printer_flush(&dump->printer, err) : rc;
 }
 
 /* Goes through all that there is to read for now. */
@@ -126,10 +90,10 @@ drain(struct dump *dump, struct jrn_error *err)
 		    (on_pipe && flush_if_idle(dump, err) < 0))
 			return err->code;
 		/* A follower stops between transactions. */
-		if (entry.type == JRN_CM && stop_requested())
+		if (entry_is_checkpoint(&entry) && stop_requested())
 			return stop_error(err);
 	}
-	return rc < 0 ? rc : page_flush(&dump->page, err);
+	return rc < 0 ? rc : printer_flush(&dump->printer, err);
 }
 
 static int
@@ -153,6 +117,18 @@ meet_tables(struct dump *dump, struct jrn_error *err)
 	    &dump->filter, jrn_reader_catalog(dump->reader), err);
 }
 
+/* A stream's sequences and hashes cover every entry of whole transactions. */
+static int
+open_bound(struct dump *dump, struct jrn_error *err)
+{
+	if (!dump->printer.form->is_verbatim)
+		return bound_open(&dump->bound, dump->options, dump->reader, err);
+	if (bound_open_whole(&dump->bound, dump->options, dump->reader, err) < 0)
+		return err->code;
+	printer_warn_of_start(&dump->bound.from);
+	return JRN_OK;
+}
+
 static int
 read_all(struct dump *dump, struct jrn_error *err)
 {
@@ -162,8 +138,8 @@ read_all(struct dump *dump, struct jrn_error *err)
 	    : "the journal";
 
 	if (options_open_reader(options, &dump->reader, err) < 0 ||
-	    meet_tables(dump, err) < 0 ||
-	    bound_open(&dump->bound, options, dump->reader, err) < 0 ||
+	    meet_tables(dump, err) < 0 || open_bound(dump, err) < 0 ||
+	    printer_begin(&dump->printer, dump->reader, err) < 0 ||
 	    meet_tables(dump, err) < 0 || drain(dump, err) < 0 ||
 	    meet_tables(dump, err) < 0 ||
 	    filter_check(&dump->filter, where, err) < 0)
@@ -177,39 +153,72 @@ print_stats(struct dump *dump, struct jrn_error *err)
 	progress_end();
 	stats_finish(&dump->stats);
 	if (dump->options->json)
-		stats_as_json(&dump->stats, &dump->page.out);
+		stats_as_json(&dump->stats, &dump->printer.page.out);
 	else
-		stats_as_text(&dump->stats, &dump->page.out.text);
-	return page_flush(&dump->page, err);
+		stats_as_text(&dump->stats, &dump->printer.page.out.text);
+	return printer_flush(&dump->printer, err);
+}
+
+static int
+check_verbatim(const struct dump *dump, struct jrn_error *err)
+{
+	const struct filter_request *filters = &dump->request->filters;
+
+	if (!selection_is_everything(&dump->options->model.selection) ||
+	    filters->types != NULL || filters->key != NULL ||
+	    filters->txn != NULL)
+		return printer_refuse_filter(err);
+	if (isatty(STDOUT_FILENO) != 1)
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE, "--format jrn is a binary stream");
+	return jrn_hint(err, "Send it to a file or a pipe.");
+}
+
+static int
+prepare(struct dump *dump, struct jrn_error *err)
+{
+	const struct show_request *request = dump->request;
+	struct printer *printer = &dump->printer;
+
+	if (filter_open(&dump->filter, &dump->options->model.selection,
+		&request->filters, err) < 0 ||
+	    printer_open(printer, dump->options, request->dialect, request->undo, err) < 0 ||
+	    (printer->form->is_verbatim && check_verbatim(dump, err) < 0))
+		return err->code;
+	printer->types = printer->form->is_verbatim ? UINT32_MAX : dump->filter.types;
+	printer->page.colour = wants_colour();
+	printer->script.for_terminal = isatty(STDOUT_FILENO) == 1;
+	dump->sieve = (struct sieve){.emit = emit,
+	    .context = dump,
+	    .drops_empty = filter_picks_changes(&dump->filter)};
+	return JRN_OK;
 }
 
 int
-show_entries(const struct options *options,
-    const struct filter_request *request, bool as_stats, struct jrn_error *err)
+show_entries(const struct options *options, const struct show_request *request,
+    struct jrn_error *err)
 {
-	struct dump dump = {
-	    .options = options,
-	    .as_stats = as_stats,
-	    .page = {.colour = wants_colour(), .verbose = message_is_verbose()},
-	};
+	struct dump dump = {.options = options, .request = request};
 	struct jrn_error second;
-	int rc =
-	    filter_open(&dump.filter, &options->model.selection, request, err);
+	int rc = prepare(&dump, err);
 
 	if (options->follow)
 		stop_on_signals();
-	if (as_stats)
-		progress_begin("counting", "entries", 0);
+	if (request->stats || request->undo)
+		progress_begin("reading", "entries", 0);
 	if (rc == JRN_OK)
 		rc = read_all(&dump, err);
-	if (rc == JRN_OK && as_stats)
-		rc = print_stats(&dump, err);
+	if (rc == JRN_OK)
+		rc = request->stats ? print_stats(&dump, err)
+				    : printer_end(&dump.printer, err);
 	/* What came before a fault is good, and the fault is what is told. */
-	if (rc < 0)
-		(void)page_flush(&dump.page, &second);
+	else if (rc == JRN_EINTR && dump.printer.is_at_rest)
+		(void)printer_end(&dump.printer, &second);
+	else
+		(void)printer_flush(&dump.printer, &second);
+	printer_close(&dump.printer);
 	jrn_reader_close(dump.reader);
 	filter_release(&dump.filter);
 	stats_release(&dump.stats);
-	page_release(&dump.page);
 	return rc;
 }

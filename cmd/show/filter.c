@@ -64,12 +64,6 @@ filter_open(struct filter *filter, const struct selection *selection,
 	return row_key_parse(&filter->key, request->key, err);
 }
 
-bool
-filter_has_type(const struct filter *filter, enum jrn_entry_type type)
-{
-	return (filter->types & BIT(type)) != 0;
-}
-
 static bool
 picks_tables(const struct filter *filter)
 {

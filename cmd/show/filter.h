@@ -32,7 +32,6 @@ struct filter {
 /* *filter starts zeroed, and is released whatever this returns. */
 int filter_open(struct filter *filter, const struct selection *selection,
     const struct filter_request *request, struct jrn_error *err);
-bool filter_has_type(const struct filter *filter, enum jrn_entry_type type);
 /* Whether a transaction counts only if one of its changes passes. */
 bool filter_picks_changes(const struct filter *filter);
 /* Whether the entry passes, or makes its transaction count.  The caller still

@@ -5,9 +5,16 @@
 #include "cli/options.h"
 #include "show/filter.h"
 
-/* Prints the entries that pass, or with `as_stats` their counts. */
+struct show_request {
+	struct filter_request filters;
+	const char *dialect; /* NULL for the source's */
+	bool undo;
+	bool stats;
+};
+
+/* Prints the entries that pass, their counts, or the SQL that reverses them. */
 int show_entries(const struct options *options,
-    const struct filter_request *request, bool as_stats, struct jrn_error *err);
+    const struct show_request *request, struct jrn_error *err);
 /* Reads every entry, which verifies its checksum and its sequence. */
 int show_check(const struct options *options, struct jrn_error *err);
 /* Prints the sequences that --from and --to resolve to. */

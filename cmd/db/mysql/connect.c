@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "db/fit.h"
 #include "db/mysql/link.h"
 #include "db/mysql/target.h"
 
@@ -157,12 +156,6 @@ engine_close(struct db *db)
 	my_close(my_of(db));
 }
 
-static const struct holds holds = {
-    .nul_in_text = true,
-    .impossible_dates = true,
-    .times_beyond_a_day = true,
-};
-
 const struct db_engine mysql_engine = {
     .name = "mysql",
     .title = "MySQL",
@@ -172,5 +165,5 @@ const struct db_engine mysql_engine = {
     .read = &mysql_read_ops,
     .write = &mysql_write_ops,
     .dialect = &mysql_dialect,
-    .holds = &holds,
+    .holds = &mysql_holds,
 };

@@ -2,6 +2,7 @@
  * is ?1, ?2 and so on, and row.c puts a literal in its place. */
 #include <string.h>
 
+#include "db/fit.h"
 #include "db/mysql/driver.h"
 #include "db/sql.h"
 #include "format/value.h"
@@ -110,4 +111,10 @@ const struct dialect mysql_dialect = {
     .same = same,
     .doubles_backslash = true,
     .one_row_close = " LIMIT 1",
+};
+
+const struct holds mysql_holds = {
+    .nul_in_text = true,
+    .impossible_dates = true,
+    .times_beyond_a_day = true,
 };

@@ -65,6 +65,7 @@ my_is_mariadb(const struct my *my)
 
 extern const struct db_engine mysql_engine;
 extern const struct dialect mysql_dialect;
+extern const struct holds mysql_holds;
 extern const struct capture_ops mysql_log_ops;
 extern const struct capture_ops mysql_trigger_ops;
 extern const struct read_ops mysql_read_ops;

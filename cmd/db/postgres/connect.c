@@ -9,7 +9,6 @@
 #include <sys/socket.h>
 
 #include "cli/system.h"
-#include "db/fit.h"
 #include "db/postgres/target.h"
 
 #define CONNECT_SECONDS 10
@@ -273,11 +272,6 @@ engine_close(struct db *db)
 	pg_close(pg_of(db));
 }
 
-static const struct holds holds = {
-    .nan_and_infinity = true,
-    .endless_dates = true,
-};
-
 const struct db_engine postgres_engine = {
     .name = "postgres",
     .title = "PostgreSQL",
@@ -288,5 +282,5 @@ const struct db_engine postgres_engine = {
     .read = &postgres_read_ops,
     .write = &postgres_write_ops,
     .dialect = &postgres_dialect,
-    .holds = &holds,
+    .holds = &postgres_holds,
 };

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "db/fit.h"
 #include "db/postgres/postgres.h"
 #include "db/sql.h"
 
@@ -38,7 +39,7 @@ pg_rows_of(struct jrn_buf *sql, const struct jrn_table *table)
 {
 	if (!(table->flags & JRN_TABLE_PARTITIONED))
 		jrn_buf_puts(sql, "ONLY ");
-	pg_qualified(sql, table->schema, table->name);
+	sql_table(sql, &postgres_dialect, table);
 }
 
 static void
@@ -76,6 +77,12 @@ equality_of(const struct jrn_column *column)
 	default:
 		return EQUALITY_NONE;
 	}
+}
+
+bool
+pg_equality_is_exact(const struct jrn_column *column)
+{
+	return equality_of(column) == EQUALITY_EXACT;
 }
 
 /* = lets an index serve, and the values' texts tell equal ones apart. */
@@ -140,4 +147,9 @@ const struct dialect postgres_dialect = {
     .is_null = " IS NOT DISTINCT FROM NULL",
     .input_type = input_type,
     .casts_to_any_type = true,
+};
+
+const struct holds postgres_holds = {
+    .nan_and_infinity = true,
+    .endless_dates = true,
 };

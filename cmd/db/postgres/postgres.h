@@ -37,6 +37,10 @@ pg_of(struct db *db)
 
 extern const struct db_engine postgres_engine;
 extern const struct dialect postgres_dialect;
+extern const struct holds postgres_holds;
+
+/* Whether = finds only the very same value. */
+bool pg_equality_is_exact(const struct jrn_column *column);
 extern const struct capture_ops postgres_log_ops;
 extern const struct capture_ops postgres_trigger_ops;
 extern const struct read_ops postgres_read_ops;

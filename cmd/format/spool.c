@@ -1,0 +1,110 @@
+/* The file is unlinked at once, so that no crash leaves rows behind. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "format/spool.h"
+
+static const char *
+folder(void)
+{
+	const char *path = getenv("TMPDIR");
+
+	return path != NULL && path[0] != '\0' ? path : "/tmp";
+}
+
+static int
+fail(struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EIO, "cannot use a temporary file in \"%s\": %s",
+	    folder(), strerror(errno));
+	return jrn_hint(
+	    err, "Set TMPDIR to a folder that is writable and has room.");
+}
+
+int
+spool_open(struct spool *spool, struct jrn_error *err)
+{
+	struct jrn_buf path = {0};
+	int rc;
+
+	spool_close(spool);
+	jrn_buf_printf(&path, "%s/jrn-output-XXXXXX", folder());
+	if ((rc = jrn_buf_check(&path, err)) == JRN_OK) {
+		spool->fd = mkstemp(path.data);
+		spool->is_open = spool->fd >= 0;
+		if (!spool->is_open || unlink(path.data) < 0 ||
+		    fcntl(spool->fd, F_SETFD, FD_CLOEXEC) < 0)
+			rc = fail(err);
+	}
+	jrn_buf_release(&path);
+	return rc;
+}
+
+int
+spool_write(
+    const struct spool *spool, const struct jrn_buf *text, struct jrn_error *err)
+{
+	if (text->failed)
+		return jrn_fail_memory(err);
+	for (size_t done = 0; done < text->len;) {
+		const ssize_t n = write(spool->fd, text->data + done, text->len - done);
+
+		if (n >= 0)
+			done += (size_t)n;
+		else if (errno != EINTR)
+			return fail(err);
+	}
+	return JRN_OK;
+}
+
+int
+spool_read(const struct spool *spool, uint64_t at, size_t len,
+    struct jrn_buf *text, struct jrn_error *err)
+{
+	char *room = jrn_buf_reserve(text, len);
+
+	if (room == NULL)
+		return jrn_fail_memory(err);
+	for (size_t done = 0; done < len;) {
+		const ssize_t n = pread(spool->fd, room + done, len - done, (off_t)(at + done));
+
+		if (n == 0)
+			errno = EIO;
+		if (n > 0)
+			done += (size_t)n;
+		else if (errno != EINTR)
+			return fail(err);
+	}
+	jrn_buf_set_len(text, text->len + len);
+	return JRN_OK;
+}
+
+uint64_t
+spool_offset(const struct spool *spool)
+{
+	/* This cannot fail on a file that is open. */
+	return (uint64_t)lseek(spool->fd, 0, SEEK_CUR);
+}
+
+int
+spool_seek(const struct spool *spool, uint64_t at, struct jrn_error *err)
+{
+	return lseek(spool->fd, (off_t)at, SEEK_SET) < 0 ? fail(err) : JRN_OK;
+}
+
+int
+spool_cut(const struct spool *spool, uint64_t at, struct jrn_error *err)
+{
+	return ftruncate(spool->fd, (off_t)at) < 0 ? fail(err) : spool_seek(spool, at, err);
+}
+
+void
+spool_close(struct spool *spool)
+{
+	if (spool->is_open)
+		close(spool->fd);
+	spool->is_open = false;
+}
