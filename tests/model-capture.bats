@@ -96,6 +96,15 @@ rechosen() {
 	done
 }
 
+@test "capture_columns may not hide a cascade that the source does not log" {
+	open_shop mariadb-trigger sqlite
+	sql "$SRC" 'CREATE TABLE part (id integer PRIMARY KEY, item integer, FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE)'
+	model '[table part]' 'capture_columns = id'
+	refused 2 '"part"*withholds*"item" cascades' capture --init
+	model '[table item]' 'capture_columns = name'
+	refused 2 '"part"*withholds*"item" cascades' capture --init
+}
+
 @test "images = needed logs whole old rows only where they are needed, and full everywhere" {
 	local wholes="SELECT relname FROM pg_class WHERE relreplident = 'f' AND relnamespace = 'public'::regnamespace ORDER BY 1"
 	open_shop postgres sqlite

@@ -110,6 +110,20 @@ assert_refusals() {
 	apply
 }
 
+@test "renaming a column that the model names stops the table, so that it is not let through" {
+	lite_shop
+	model '[model]' 'ddl = alter' '[table item]' 'exclude_columns = stock'
+	start_shop
+	sql "$SRC" "ALTER TABLE item RENAME stock TO left_over"
+	capture
+	sql "$SRC" "INSERT INTO item VALUES (4, 'nib', 8)"
+	refused 1 'shop.ini:4: exclude_columns*"stock" is now named "left_over"' catch_up
+	model '[model]' 'ddl = alter' '[table item]' 'exclude_columns = left_over'
+	jrn-checkpoint -t "$TGT" --recover structure
+	apply
+	assert_sql "$TGT" 'SELECT * FROM item WHERE id > 2' $'3|pad\n4|nib'
+}
+
 @test "a section outlives its table, and a pattern may wait for one" {
 	lite_shop
 	model '[table sale]' 'exclude_columns = note' '[table new_*]' 'where = id > 1'

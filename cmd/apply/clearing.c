@@ -191,7 +191,7 @@ clearing_withheld(const struct site *site, struct jrn_error *err)
 	if (!site->is_skipped && (rc = find_refresh(site, err)) == JRN_END) {
 		jrn_fail(err, JRN_EDATA,
 		    "its rows changed with no row event, and capture has "
-		    "refresh = no");
+		    "refresh = no or origin = local");
 		return jrn_hint(err,
 		    "Journal a fresh copy by capturing with --refresh -T, or "
 		    "load the table again.  Skipped, it waits for a copy.");

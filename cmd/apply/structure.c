@@ -1,6 +1,7 @@
 /* Entries that concern a whole table: what the model allows for each. */
 #include <string.h>
 
+#include "apply/accept.h"
 #include "apply/layout.h"
 #include "apply/structure.h"
 #include "cli/message.h"
@@ -118,6 +119,9 @@ change_table(const struct site *site, struct jrn_error *err)
 	const uint32_t flags =
 	    entry->table->flags | (previous != NULL ? previous->flags : 0);
 
+	if (!site->is_skipped && !site_is_accepted(site) &&
+	    accept_renames(policy_of(site), entry, err) < 0)
+		return err->code;
 	if (policy_of(site)->ddl == DDL_NO &&
 	    matters(site, table->followed.source) &&
 	    (previous == NULL || matters(site, previous)) &&

@@ -298,26 +298,24 @@ open_journal(struct capture *capture, struct jrn_error *err)
 	const struct model *model = &capture->options->model;
 	struct sink *sink = &capture->sink;
 	struct settings settings;
-	bool holds_log;
+	bool has_changed;
 
 	if (jrn_writer_open(&sink->writer, model->journal, NULL, NULL,
 		&model->writer, err) < 0 ||
 	    settings_read(model->journal, &settings, err) < 0)
 		return err->code;
-	holds_log = model->release == RELEASE_UNSET
-	    ? settings.holds_log != 0
-	    : model->release == RELEASE_APPLIED;
-	capture->holds_log = holds_log && capture->method == BY_LOG;
+	has_changed = settings_take_model(&settings, model);
+	capture->holds_log =
+	    settings.holds_log != 0 && capture->method == BY_LOG;
+	sink->local_only = settings.local_only != 0;
 	sink->has_stale = true;
 	sink->from_pos.high = settings.from_high;
 	sink->from_pos.low = settings.from_low;
 	sink->from_time = (int64_t)settings.from_time;
 	if (journal_end(capture)->start.time > sink->from_time)
 		sink->from_time = INT64_MIN;
-	if (holds_log == (settings.holds_log != 0))
-		return JRN_OK;
-	settings.holds_log = holds_log;
-	return settings_write(model->journal, &settings, err);
+	return has_changed ? settings_write(model->journal, &settings, err)
+			   : JRN_OK;
 }
 
 /* Leaves the journal whole and visible up to its last commit.  If the journal

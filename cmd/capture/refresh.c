@@ -55,8 +55,8 @@ copy_table(struct sink *sink, struct snapshot *snapshot, uint64_t id,
 }
 
 /* Under refresh = no, an entry at which every task stops takes the copy's
- * place.
- */
+ * place.  So it does under origin = local: the cause may be jrn-apply's own
+ * ALTER, and the copy would put older rows over those of their source. */
 static int
 settle_table(struct sink *sink, struct snapshot *snapshot,
     const struct model *model, const struct jrn_table *table,
@@ -67,12 +67,13 @@ settle_table(struct sink *sink, struct snapshot *snapshot,
 	struct policy policy;
 
 	model_policy(model, table, &policy);
-	if (!policy.withholds_refresh)
+	if (!policy.withholds_refresh && !sink->local_only)
 		return copy_table(sink, snapshot, table->id, cause, err);
-	message_alert("rows of table %s changed with no row event, and refresh "
-		      "= no: its targets stop here until --refresh journals a "
+	message_alert("rows of table %s changed with no row event, and %s: its "
+	              "targets stop here until --refresh journals a "
 		      "copy, or they load it again",
-	    table->name);
+	    table->name,
+	    policy.withholds_refresh ? "refresh = no" : "origin = local");
 	return sink_define_fresh(sink, table->id, JRN_NEEDS_LOAD | cause, err);
 }
 

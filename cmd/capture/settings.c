@@ -17,6 +17,7 @@ static const struct {
     {"capture_id=", offsetof(struct settings, capture_id)},
     {"journal_id=", offsetof(struct settings, journal_id)},
     {"holds_log=", offsetof(struct settings, holds_log)},
+    {"local_only=", offsetof(struct settings, local_only)},
     {"from_hash=", offsetof(struct settings, from_hash)},
     {"from_time=", offsetof(struct settings, from_time)},
     {"from_high=", offsetof(struct settings, from_high)},
@@ -72,6 +73,19 @@ settings_read(
 	jrn_buf_release(&path);
 	jrn_buf_release(&text);
 	return rc < 0 ? rc : JRN_OK;
+}
+
+bool
+settings_take_model(struct settings *settings, const struct model *model)
+{
+	const struct settings old = *settings;
+
+	if (model->release != RELEASE_UNSET)
+		settings->holds_log = model->release == RELEASE_APPLIED;
+	if (model->origin != ORIGIN_UNSET)
+		settings->local_only = model->origin == ORIGIN_LOCAL;
+	return settings->holds_log != old.holds_log ||
+	    settings->local_only != old.local_only;
 }
 
 static int

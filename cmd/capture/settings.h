@@ -5,12 +5,13 @@
 #ifndef CAPTURE_SETTINGS_H
 #define CAPTURE_SETTINGS_H
 
-#include "jrn.h"
+#include "model/model.h"
 
 struct settings {
 	uint64_t capture_id;
 	uint64_t journal_id;
-	uint64_t holds_log; /* 1 under release = applied */
+	uint64_t holds_log;  /* 1 under release = applied */
+	uint64_t local_only; /* 1 under origin = local */
 	/* A journal begun with --from: a hash of the point as typed, and the
 	 * time or position before which no row is wanted. */
 	uint64_t from_hash;
@@ -22,6 +23,8 @@ struct settings {
 /* With no file, every member is 0. */
 int settings_read(
     const char *folder, struct settings *settings, struct jrn_error *err);
+/* Takes those keys that the model sets; returns whether any differs. */
+bool settings_take_model(struct settings *settings, const struct model *model);
 /* Makes the folder if it is missing. */
 int settings_write(
     const char *folder, const struct settings *settings, struct jrn_error *err);

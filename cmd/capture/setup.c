@@ -215,9 +215,7 @@ write_settings(struct setup *setup, struct jrn_error *err)
 {
 	setup->settings.capture_id = setup->spec.capture_id;
 	setup->settings.journal_id = setup->spec.journal_id;
-	if (setup->model->release != RELEASE_UNSET)
-		setup->settings.holds_log =
-		    setup->model->release == RELEASE_APPLIED;
+	settings_take_model(&setup->settings, setup->model);
 	return settings_write(setup->model->journal, &setup->settings, err);
 }
 

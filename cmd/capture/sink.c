@@ -69,7 +69,7 @@ sink_catalog(const struct sink *sink)
 int
 sink_begin(struct sink *sink, const struct jrn_txn *txn, struct jrn_error *err)
 {
-	sink->is_written = false;
+	sink->is_written = sink->is_applied = false;
 	/* Clocks step back, so only the first transaction in time counts. */
 	if (txn->time >= sink->from_time)
 		sink->from_time = INT64_MIN;
@@ -140,11 +140,23 @@ add_cascading(
 	return add(sink, &change, err);
 }
 
+bool
+sink_is_local(const struct sink *sink)
+{
+	return sink->local_only;
+}
+
+void
+sink_set_applied(struct sink *sink, bool is_applied)
+{
+	sink->is_applied = is_applied;
+}
+
 int
 sink_change(
     struct sink *sink, const struct jrn_entry *entry, struct jrn_error *err)
 {
-	if (sink->is_early)
+	if (sink->is_early || (sink->is_applied && sink->local_only))
 		return JRN_OK;
 	if (entry->member != NULL &&
 	    (entry->type == JRN_MD || entry->type == JRN_CR) &&

@@ -19,10 +19,12 @@ struct sink {
 	 */
 	int64_t from_time;
 	struct jrn_pos from_pos;
+	bool local_only; /* origin = local */
 
 	struct kept_txn begun;
 	bool is_written; /* the SC of `begun` is in the journal */
 	bool is_early;   /* `begun` is before from_time or from_pos */
+	bool is_applied; /* the changes at hand came from a journal */
 	/* A commit that waits to learn whether it is the last of its pull. */
 	struct kept_txn waiting;
 	bool has_waiting;

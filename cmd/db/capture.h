@@ -73,6 +73,10 @@ const struct jrn_catalog *sink_catalog(const struct sink *sink);
 /* Copies what it needs of *txn. */
 int sink_begin(
     struct sink *sink, const struct jrn_txn *txn, struct jrn_error *err);
+/* Whether the capture passes over what jrn-apply and jrn-load wrote. */
+bool sink_is_local(const struct sink *sink);
+/* Says whether they wrote the changes that follow; a begin says no. */
+void sink_set_applied(struct sink *sink, bool is_applied);
 /* PT, UP, DL, CR, MA, MD, MN or RG, on a table of sink_catalog().  If a member
  * loses rows that its bound does not tell, the table is defined again, as
  * JRN_TABLE_MEMBER_LOST. */

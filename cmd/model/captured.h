@@ -36,6 +36,13 @@ int table_narrow(const struct jrn_table *table, const bool *keep,
 int table_choose(const struct jrn_table *table, const char *names,
     struct jrn_arena *arena, struct jrn_table *chosen, struct jrn_error *err);
 
+/* JRN_EUSAGE if a choice has left the table no column. */
+int captured_check_some(const struct jrn_table *chosen, struct jrn_error *err);
+/* For a source that does not log cascades: JRN_EUSAGE if the choices withhold a
+ * column that one of the whole table's goes by, on either side. */
+int choices_check_cascades(
+    const char *text, const struct jrn_table *table, struct jrn_error *err);
+
 /* JRN_EUSAGE if a capture's table has a column that the model withholds. */
 int captured_check(const struct model *model, const struct jrn_catalog *tables,
     struct jrn_error *err);

@@ -1,5 +1,4 @@
-/* The table of keys.  A new key is one line here, and one less in `reserved`.
- */
+/* The table of keys.  A new key is one line here. */
 #include <string.h>
 #include <strings.h>
 
@@ -32,6 +31,8 @@ const struct key model_keys[] = {
     {"server_name", parse_name, MODEL(server_name)},
     {"release", parse_word, MODEL(release), .words = "captured|applied",
 	.least = RELEASE_CAPTURED},
+    {"origin", parse_word, MODEL(origin), .words = "any|local",
+	.least = ORIGIN_ANY},
     {"images", parse_word, MODEL(full_images), .words = "needed|full"},
     {"receiver_size", parse_size, MODEL(writer.receiver_size), .least = 1,
 	.most = UINT64_C(1) << 40},
@@ -62,21 +63,6 @@ const size_t model_key_count = sizeof model_keys / sizeof *model_keys;
 _Static_assert(sizeof model_keys / sizeof *model_keys <= KEYS_MAX,
     "a section has room for every key");
 
-/* Refused by name: ignoring one would copy rows other than those asked for. */
-static const char *const reserved[] = {"origin"};
-
-static bool
-is_reserved(const char *name)
-{
-	const size_t len = strcspn(name, ".");
-
-	for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
-		if (strlen(reserved[i]) == len &&
-		    strncasecmp(reserved[i], name, len) == 0)
-			return true;
-	return false;
-}
-
 const struct key *
 key_find(const char *name, struct jrn_error *err)
 {
@@ -90,16 +76,9 @@ key_find(const char *name, struct jrn_error *err)
 	}
 	rule_offer_keys(&nearest);
 	password_hide(&shown, name);
-	if (is_reserved(name)) {
-		jrn_fail(err, JRN_EUSAGE,
-		    "key \"%s\" is not supported by jrn " JRN_RELEASE,
-		    shown.text);
-		jrn_hint(err, "Remove it. jrn-model(5) lists the keys.");
-	} else {
-		jrn_fail(err, JRN_EUSAGE, "unknown key \"%s\"", shown.text);
-		jrn_hint(err, "%sjrn-model(5) lists the keys.",
-		    nearest_sentence(&nearest, ""));
-	}
+	jrn_fail(err, JRN_EUSAGE, "unknown key \"%s\"", shown.text);
+	jrn_hint(err, "%sjrn-model(5) lists the keys.",
+	    nearest_sentence(&nearest, ""));
 	return NULL;
 }
 

@@ -9,8 +9,9 @@
 enum repair { REPAIR_NO, REPAIR_YES, REPAIR_SKIP, REPAIR_TRACE };
 enum mode { MODE_AUTO, MODE_TRANSACTIONAL, MODE_BATCH };
 enum clear { CLEAR_AUTO, CLEAR_YES, CLEAR_NO };
-/* RELEASE_UNSET leaves it to what the journal was last told. */
+/* UNSET leaves it to what the journal was last told. */
 enum release { RELEASE_UNSET, RELEASE_CAPTURED, RELEASE_APPLIED };
+enum origin { ORIGIN_UNSET, ORIGIN_ANY, ORIGIN_LOCAL };
 
 enum access { ACCESS_AUTO, ACCESS_KEY, ACCESS_SQL, ACCESS_RRN, ACCESS_BACKUP };
 enum invalid { INVALID_STOP, INVALID_NULL };
@@ -54,6 +55,7 @@ struct model {
 	struct selection selection;
 	bool target_state;
 	enum release release;
+	enum origin origin;
 	bool full_images;
 	size_t batch_memory;
 	int64_t batch_ms;

@@ -1,4 +1,7 @@
 /* A definition that has no trace of the columns that stay in the source. */
+#include <string.h>
+
+#include "db/foreign.h"
 #include "model/captured.h"
 #include "model/expression.h"
 
@@ -133,4 +136,64 @@ table_choose(const struct jrn_table *table, const char *names,
 		keep[i] =
 		    names == NULL || choice_has(names, table->columns[i].name);
 	return table_narrow(table, keep, arena, chosen, err);
+}
+
+int
+captured_check_some(const struct jrn_table *chosen, struct jrn_error *err)
+{
+	if (chosen->column_count > 0)
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE,
+	    "cannot capture table \"%s\": it has none of its capture_columns",
+	    chosen->name);
+	return jrn_hint(
+	    err, "Run --init with a model that names some of its columns.");
+}
+
+static bool
+withholds(const char *text, const struct jrn_table *table, const char *column)
+{
+	const char *names = choices_find(text, table);
+
+	return names != NULL && !choice_has(names, column);
+}
+
+static bool
+breaks_key(const char *text, const struct jrn_table *child,
+    const struct jrn_foreign_key *key)
+{
+	const bool is_beside = strcmp(key->parent_schema, child->schema) == 0;
+	const struct jrn_table parent = {.schema = key->parent_schema,
+	    .name = key->parent_name,
+	    .flags = is_beside ? child->flags : 0};
+
+	for (uint32_t i = 0; i < key->columns.count; i++)
+		if (withholds(
+			text, child, child->columns[key->columns.at[i]].name) ||
+		    withholds(text, &parent, key->parent_columns[i]))
+			return true;
+	return false;
+}
+
+int
+choices_check_cascades(
+    const char *text, const struct jrn_table *table, struct jrn_error *err)
+{
+	for (uint32_t i = 0; i < table->foreign_key_count; i++) {
+		const struct jrn_foreign_key *key = &table->foreign_keys[i];
+
+		if (!foreign_cascades(key) || !breaks_key(text, table, key))
+			continue;
+		jrn_fail(err, JRN_EUSAGE,
+		    "cannot capture table \"%s\": capture_columns withholds a "
+		    "column by which table \"%s\" cascades to it, and the "
+		    "source "
+		    "does not log cascades",
+		    table->name, key->parent_name);
+		return jrn_hint(err,
+		    "Add that foreign key's columns to capture_columns, for "
+		    "both "
+		    "tables, and run --init.");
+	}
+	return JRN_OK;
 }

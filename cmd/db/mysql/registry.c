@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "db/mysql/registry.h"
+#include "model/captured.h"
 
 const char registry_create_sql[] =
     "CREATE TABLE IF NOT EXISTS jrn_captures (\n"
@@ -14,12 +15,13 @@ const char registry_create_sql[] =
     "  folder BLOB NOT NULL,\n"
     "  source BLOB NOT NULL,\n"
     "  selections LONGBLOB NOT NULL,\n"
+    "  choices LONGBLOB NOT NULL,\n"
     "  pull BIGINT UNSIGNED NOT NULL\n"
     ") ENGINE = InnoDB";
 
 #define SELECT_ROWS                                                            \
 	"SELECT capture_id, journal_id, method, folder, source, selections, "  \
-	"pull FROM jrn_captures "
+	"choices, pull FROM jrn_captures "
 
 int
 registry_has_table(struct my *my, const char *name, struct jrn_error *err)
@@ -45,12 +47,12 @@ static int
 take_row(MYSQL_ROW row, struct registration *found, struct jrn_arena *arena,
     struct jrn_error *err)
 {
-	const char **texts[] = {
-	    &found->method, &found->folder, &found->source, &found->selections};
+	const char **texts[] = {&found->method, &found->folder, &found->source,
+	    &found->selections, &found->choices};
 
 	found->capture_id = strtoull(row[0], NULL, 10);
 	found->journal_id = strtoull(row[1], NULL, 10);
-	found->pull = strtoull(row[6], NULL, 10);
+	found->pull = strtoull(row[7], NULL, 10);
 	for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
 		if ((*texts[i] = jrn_arena_copy(
 			 arena, row[i + 2], strlen(row[i + 2]))) == NULL)
@@ -142,25 +144,40 @@ registry_require(struct my *my, const struct jrn_checkpoint *journal, bool lock,
 	return jrn_hint(err, "Use that journal.");
 }
 
+static const char *
+keep_and_release(struct jrn_buf *text, struct jrn_arena *arena)
+{
+	const char *kept = text->failed
+	    ? NULL
+	    : jrn_arena_copy(arena, jrn_buf_text(text), text->len);
+
+	jrn_buf_release(text);
+	return kept;
+}
+
 int
 registry_take_spec(struct registration *registration,
     const struct capture_spec *spec, struct jrn_arena *arena,
     struct jrn_error *err)
 {
-	struct jrn_buf text = {0};
+	struct jrn_buf selections = {0}, choices = {0};
 
 	registration->capture_id = spec->capture_id;
 	registration->journal_id = spec->journal_id;
 	registration->folder = spec->folder;
 	if (registration->selections != NULL)
-		jrn_buf_puts(&text, registration->selections);
-	if (spec->selection != NULL)
-		selections_add(&text, spec->selection);
-	registration->selections = text.failed
-	    ? NULL
-	    : jrn_arena_copy(arena, jrn_buf_text(&text), text.len);
-	jrn_buf_release(&text);
-	return registration->selections != NULL ? JRN_OK : jrn_fail_memory(err);
+		jrn_buf_puts(&selections, registration->selections);
+	if (registration->choices != NULL)
+		jrn_buf_puts(&choices, registration->choices);
+	if (spec->selection != NULL) {
+		selections_add(&selections, spec->selection);
+		choices_merge(&choices, spec->columns);
+	}
+	registration->selections = keep_and_release(&selections, arena);
+	registration->choices = keep_and_release(&choices, arena);
+	return registration->selections != NULL && registration->choices != NULL
+	    ? JRN_OK
+	    : jrn_fail_memory(err);
 }
 
 int
@@ -168,13 +185,14 @@ registry_write(struct my *my, const struct registration *registration,
     struct jrn_error *err)
 {
 	const char *texts[] = {registration->method, registration->folder,
-	    registration->source, registration->selections};
+	    registration->source, registration->selections,
+	    registration->choices};
 	struct jrn_buf sql = {0};
 	int rc;
 
 	jrn_buf_printf(&sql,
 	    "REPLACE INTO jrn_captures (capture_id, journal_id, pull, method, "
-	    "folder, source, selections) VALUES (%" PRIu64 ", %" PRIu64
+	    "folder, source, selections, choices) VALUES (%" PRIu64 ", %" PRIu64
 	    ", %" PRIu64,
 	    registration->capture_id, registration->journal_id,
 	    registration->pull);

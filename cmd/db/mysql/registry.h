@@ -13,6 +13,7 @@ struct registration {
 	const char *folder;
 	const char *source;     /* as in jrn_header.source */
 	const char *selections; /* as model/selection.h lists them */
+	const char *choices;    /* see model/captured.h */
 	uint64_t pull;          /* the last finished one; 0 for a log */
 };
 
@@ -39,7 +40,8 @@ int registry_require(struct my *my, const struct jrn_checkpoint *journal,
     bool lock, struct registration *found, struct jrn_arena *arena,
     struct jrn_error *err);
 /* Gives the registration the spec's ids and folder, and adds the spec's
- * selection to its own.  It starts as read, or with only method and source. */
+ * selection and columns to its own.  It starts as read, or with only method and
+ * source. */
 int registry_take_spec(struct registration *registration,
     const struct capture_spec *spec, struct jrn_arena *arena,
     struct jrn_error *err);

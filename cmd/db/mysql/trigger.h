@@ -29,6 +29,8 @@ enum my_mark {
 
 /* trigger_sql.c */
 
+struct my_surveyed;
+
 extern const char *const my_event_names[MY_EVENTS];
 
 /* Each is CREATE TABLE IF NOT EXISTS, with no semicolon. */
@@ -36,12 +38,13 @@ extern const char my_tracked_create_sql[];
 void my_journal_create_sql(struct jrn_buf *sql);
 /* The name tells the table's id, and changes whenever the body would. */
 int my_trigger_name(char name[MY_TRIGGER_NAME], const struct my *my,
-    const struct jrn_table *table, enum my_event event, struct jrn_error *err);
+    const struct my_surveyed *found, enum my_event event,
+    struct jrn_error *err);
 /* The id in the name of one of our triggers; 0 for any other. */
 uint64_t my_trigger_table_id(const char *name);
 /* `first` is the application's trigger that it must precede, or NULL. */
 void my_trigger_create_sql(struct jrn_buf *sql, const struct my *my,
-    const struct jrn_table *table, enum my_event event, const char *name,
+    const struct my_surveyed *found, enum my_event event, const char *name,
     const char *first);
 /* Whether some updates of the table make it stale, and cost a refresh. */
 bool my_trigger_may_doubt(const struct my *my, const struct jrn_table *table);
@@ -52,10 +55,11 @@ bool my_trigger_may_doubt(const struct my *my, const struct jrn_table *table);
 struct my_tracked {
 	uint64_t id;
 	const char *name;
-	uint64_t stamp;   /* of the definition */
-	uint64_t rules;   /* of what its rows' changes depend on */
-	uint64_t made;    /* of when its triggers were created */
-	uint64_t storage; /* of InnoDB's ids for it; 0 if they are hidden */
+	const char *choice; /* its capture_columns, which a rename keeps */
+	uint64_t stamp;     /* of the definition */
+	uint64_t rules;     /* of what its rows' changes depend on */
+	uint64_t made;      /* of when its triggers were created */
+	uint64_t storage;   /* of InnoDB's ids for it; 0 if they are hidden */
 };
 
 struct my_trigger {
@@ -68,16 +72,19 @@ struct my_trigger {
 
 /* A table that is captured, or is to be. */
 struct my_surveyed {
-	struct my_definition definition; /* with its lasting ids */
+	struct my_definition
+	    definition;         /* with its lasting ids, and narrowed */
+	struct jrn_table whole; /* with the columns that stay behind too */
 	struct my_tracked now;
 	const struct my_tracked *was; /* NULL if it is new */
 	char names[MY_EVENTS][MY_TRIGGER_NAME];
 	bool has_triggers;
 };
 
-/* The caller zeroes it, sets any of the first three, and releases it. */
+/* The caller zeroes it, sets any of the first four, and releases it. */
 struct my_survey {
 	const char *selections; /* new tables are looked for in these */
+	const char *choices;    /* NULL leaves each table the one that it has */
 	/* Unless it is NULL, only the tracked tables that this has count. */
 	bool (*wants)(const void *context, uint64_t table_id);
 	const void *context;
@@ -113,10 +120,10 @@ int my_mend_lock(struct my *my, struct jrn_error *err);
 /* Returns rc, unless that is success and this fails. */
 int my_mend_unlock(struct my *my, int rc, struct jrn_error *err);
 /* The rest need that lock.  Brings the triggers and jrn_tables in step with the
- * catalog.  A new table that only `selections` has, and not `before`, needs a
- * load. */
-int my_mend(struct my *my, const char *selections, const char *before,
-    struct jrn_error *err);
+ * catalog.  A new table that the capture selects, and `before` does not, needs
+ * a load. */
+int my_mend(struct my *my, const struct registration *capture,
+    const char *before, struct jrn_error *err);
 /* Makes all triggers anew, with each table's writers held off meanwhile. */
 int my_mend_rebuild(struct my *my, struct jrn_error *err);
 /* Drops every trigger of ours, dd_journal and jrn_tables. */

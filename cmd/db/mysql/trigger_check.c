@@ -199,8 +199,7 @@ check_table(struct checking *checking, const struct my_surveyed *table)
 		jrn_buf_puts(&checking->cure,
 		    " ENGINE = InnoDB;\nOr leave it out with -X.");
 		report(checking, true);
-	} else if (my_trigger_may_doubt(
-		       checking->my, &table->definition.table)) {
+	} else if (my_trigger_may_doubt(checking->my, &table->whole)) {
 		jrn_buf_printf(&checking->problem,
 		    "table %s has no key, so it is journalled afresh after an "
 		    "update of a unique or foreign key, or of times alone",

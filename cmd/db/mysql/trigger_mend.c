@@ -157,8 +157,8 @@ create_trigger(struct outlet *outlet, const struct my *my,
 	}
 	if (anew && drop_trigger(outlet, table->names[event], err) < 0)
 		return err->code;
-	my_trigger_create_sql(&outlet->sql, my, &table->definition.table, event,
-	    table->names[event], first);
+	my_trigger_create_sql(
+	    &outlet->sql, my, table, event, table->names[event], first);
 	return send_statement(outlet, err);
 }
 
@@ -208,11 +208,13 @@ record(struct my *my, const struct my_tracked *table, int mark,
 	} else {
 		jrn_buf_printf(&change,
 		    "REPLACE INTO jrn_tables (table_id, stamp, rules, made, "
-		    "storage, name) VALUES (%" PRIu64 ", %" PRIu64 ", %" PRIu64
-		    ", %" PRIu64 ", %" PRIu64 ", ",
+		    "storage, name, choice) VALUES (%" PRIu64 ", %" PRIu64
+		    ", %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", ",
 		    table->id, table->stamp, table->rules, table->made,
 		    table->storage);
 		my_binary(&change, table->name, strlen(table->name));
+		jrn_buf_puts(&change, ", ");
+		my_binary(&change, table->choice, strlen(table->choice));
 		jrn_buf_putc(&change, ')');
 	}
 	jrn_buf_printf(&note,
@@ -291,10 +293,12 @@ lacks_triggers(const struct my_survey *survey)
 }
 
 int
-my_mend(struct my *my, const char *selections, const char *before,
+my_mend(struct my *my, const struct registration *capture, const char *before,
     struct jrn_error *err)
 {
-	struct my_survey survey = {.selections = selections};
+	const struct my_survey blank = {
+	    .selections = capture->selections, .choices = capture->choices};
+	struct my_survey survey = blank;
 	struct outlet outlet = {.my = my};
 	int rc;
 
@@ -303,7 +307,7 @@ my_mend(struct my *my, const char *selections, const char *before,
 	    (rc = mend_triggers(&outlet, my, &survey, err)) == JRN_OK &&
 	    lacks_triggers(&survey)) {
 		jrn_arena_release(&survey.arena);
-		survey = (struct my_survey){.selections = selections};
+		survey = blank;
 		rc = my_survey_run(my, &survey, err);
 	}
 	if (rc == JRN_OK)

@@ -163,8 +163,8 @@ compare_if_due(struct pull *pull, struct jrn_error *err)
 		return err->code;
 	if ((rc = registry_require(pull->my, &pull->journal, false,
 		 &registration, &pull->arena, err)) == JRN_OK)
-		rc = my_mend(pull->my, registration.selections,
-		    registration.selections, err);
+		rc = my_mend(
+		    pull->my, &registration, registration.selections, err);
 	rest = (clock_steady_ms() - began) * COMPARE_SHARE;
 	pull->compare_at_ms = began + (rest > COMPARE_MS ? rest : COMPARE_MS);
 	return my_mend_unlock(pull->my, rc, err);

@@ -8,7 +8,7 @@
 #include "db/foreign.h"
 #include "db/mysql/trigger.h"
 
-enum { F_ID, F_PART, F_TABLE, F_OP, F_CASCADES, F_VALUES };
+enum { F_ID, F_PART, F_TABLE, F_OP, F_CASCADES, F_APPLIED, F_VALUES };
 
 struct replay {
 	struct sink *sink;
@@ -200,6 +200,8 @@ take_row(void *context, const struct jrn_value *row, struct jrn_error *err)
 		return JRN_OK;
 	if (replay->filled == 0) {
 		replay->ticket = id;
+		sink_set_applied(
+		    replay->sink, number_of(row[F_APPLIED].bytes) != 0);
 		jrn_arena_reset(&replay->scratch);
 	}
 	if (replay->ticket != id ||
@@ -226,7 +228,7 @@ my_replay(struct my *my, const struct my_backlog *backlog,
 
 	if (rc < 0)
 		return rc;
-	jrn_buf_puts(&sql, "SELECT id, part, table_id, op, cascades");
+	jrn_buf_puts(&sql, "SELECT id, part, table_id, op, cascades, applied");
 	for (int i = 1; i <= MY_JOURNAL_WIDTH; i++)
 		jrn_buf_printf(&sql, ", v%d", i);
 	jrn_buf_puts(

@@ -67,6 +67,7 @@ survey_spec(
 	if (read_capture(setup, false, err) < 0)
 		return err->code;
 	survey->selections = setup->registration.selections;
+	survey->choices = setup->registration.choices;
 	return my_survey_run(setup->my, survey, err);
 }
 
@@ -214,8 +215,7 @@ set_up(struct setup *setup, struct jrn_error *err)
 	    (make_tables(my, err) < 0 ||
 		my_exec(my, "DELETE FROM jrn_tables", err) < 0))
 		return err->code;
-	if (my_mend(my, setup->registration.selections, setup->before, err) <
-		0 ||
+	if (my_mend(my, &setup->registration, setup->before, err) < 0 ||
 	    my_ids_begin(my, err) < 0)
 		return err->code;
 	return registry_finish(my, register_capture(setup, err), err);
@@ -310,7 +310,7 @@ static int
 cross_gap(struct setup *setup, struct jrn_error *err)
 {
 	if (read_capture(setup, false, err) < 0 ||
-	    my_mend(setup->my, setup->before, setup->before, err) < 0 ||
+	    my_mend(setup->my, &setup->registration, setup->before, err) < 0 ||
 	    my_ids_begin(setup->my, err) < 0)
 		return err->code;
 	return registry_finish(setup->my, skip_ahead(setup, err), err);
@@ -345,7 +345,7 @@ static int
 make_anew(struct setup *setup, struct jrn_error *err)
 {
 	if (read_capture(setup, false, err) < 0 ||
-	    my_mend(setup->my, setup->before, setup->before, err) < 0)
+	    my_mend(setup->my, &setup->registration, setup->before, err) < 0)
 		return err->code;
 	return my_mend_rebuild(setup->my, err);
 }
@@ -385,6 +385,7 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 
 const struct capture_ops mysql_trigger_ops = {
     .method = MY_BY_TRIGGERS,
+    .chooses_columns = true,
     .check = check,
     .script = script,
     .list = list,

@@ -24,6 +24,7 @@ const char my_tracked_create_sql[] =
     "CREATE TABLE IF NOT EXISTS jrn_tables (\n"
     "  table_id BIGINT UNSIGNED NOT NULL PRIMARY KEY,\n"
     "  name VARBINARY(256) NOT NULL,\n"
+    "  choice LONGBLOB NOT NULL,\n"
     "  stamp BIGINT UNSIGNED NOT NULL,\n"
     "  rules BIGINT UNSIGNED NOT NULL,\n"
     "  made BIGINT UNSIGNED NOT NULL,\n"
@@ -40,6 +41,7 @@ my_journal_create_sql(struct jrn_buf *sql)
 	    "  table_id BIGINT UNSIGNED NOT NULL,\n"
 	    "  op TINYINT UNSIGNED NOT NULL,\n"
 	    "  cascades TINYINT UNSIGNED NOT NULL DEFAULT 0,\n"
+	    "  applied TINYINT UNSIGNED NOT NULL DEFAULT 0,\n"
 	    "  at DATETIME(6) NOT NULL,");
 	for (int i = 0; i < MY_JOURNAL_WIDTH; i++)
 		jrn_buf_printf(
@@ -114,12 +116,14 @@ add_part(struct jrn_buf *sql, const struct my *my,
 	const uint32_t count = table->column_count;
 
 	jrn_buf_puts(sql,
-	    "  INSERT INTO dd_journal (id, part, table_id, op, cascades, at");
+	    "  INSERT INTO dd_journal (id, part, table_id, op, cascades, "
+	    "applied, at");
 	for (uint32_t i = first; i < end; i++)
 		jrn_buf_printf(sql, ", v%u", i - first + 1);
 	jrn_buf_printf(sql,
 	    ")\n  VALUES (%s, %u, %" PRIu64
-	    ", %d, @@session.foreign_key_checks, utc_timestamp(6)",
+	    ", %d, @@session.foreign_key_checks,\n    @jrn_applying IS NOT "
+	    "NULL, utc_timestamp(6)",
 	    first == 0 ? "NULL" : "last_insert_id()", first / MY_JOURNAL_WIDTH,
 	    table->id, (int)event);
 	for (uint32_t i = first; i < end; i++) {
@@ -264,8 +268,10 @@ my_trigger_may_doubt(const struct my *my, const struct jrn_table *table)
 
 static void
 add_body(struct jrn_buf *sql, const struct my *my,
-    const struct jrn_table *table, enum my_event event)
+    const struct my_surveyed *found, enum my_event event)
 {
+	const struct jrn_table *table = &found->definition.table,
+			       *whole = &found->whole;
 	const uint32_t values =
 	    table->column_count * (event == MY_ON_UPDATE ? 2 : 1);
 
@@ -273,10 +279,10 @@ add_body(struct jrn_buf *sql, const struct my *my,
 	    "work: BEGIN\n  DECLARE EXIT HANDLER FOR SQLEXCEPTION, %d\n    ",
 	    ER_WARN_ALLOWED_PACKET_OVERFLOWED);
 	add_mark(sql, table);
-	if (event == MY_ON_UPDATE && my_trigger_may_doubt(my, table))
-		add_keyless_guard(sql, table);
-	if (event == MY_ON_UPDATE && my_is_mariadb(my) && table->key.count > 0)
-		add_keyed_guard(sql, table);
+	if (event == MY_ON_UPDATE && my_trigger_may_doubt(my, whole))
+		add_keyless_guard(sql, whole);
+	if (event == MY_ON_UPDATE && my_is_mariadb(my) && whole->key.count > 0)
+		add_keyed_guard(sql, whole);
 	for (uint32_t i = 0; i < values; i += MY_JOURNAL_WIDTH)
 		add_part(sql, my, table, event, i,
 		    values - i < MY_JOURNAL_WIDTH ? values
@@ -286,14 +292,14 @@ add_body(struct jrn_buf *sql, const struct my *my,
 
 int
 my_trigger_name(char name[MY_TRIGGER_NAME], const struct my *my,
-    const struct jrn_table *table, enum my_event event, struct jrn_error *err)
+    const struct my_surveyed *found, enum my_event event, struct jrn_error *err)
 {
 	struct jrn_buf body = {0};
 	int rc;
 
-	add_body(&body, my, table, event);
+	add_body(&body, my, found, event);
 	(void)snprintf(name, MY_TRIGGER_NAME,
-	    PREFIX "%016" PRIx64 "_%016" PRIx64 "_%c", table->id,
+	    PREFIX "%016" PRIx64 "_%016" PRIx64 "_%c", found->whole.id,
 	    hash_text(HASH_START, jrn_buf_text(&body)), "iud"[event]);
 	rc = jrn_buf_check(&body, err);
 	jrn_buf_release(&body);
@@ -314,17 +320,17 @@ my_trigger_table_id(const char *name)
 
 void
 my_trigger_create_sql(struct jrn_buf *sql, const struct my *my,
-    const struct jrn_table *table, enum my_event event, const char *name,
+    const struct my_surveyed *found, enum my_event event, const char *name,
     const char *first)
 {
 	jrn_buf_printf(
 	    sql, "CREATE TRIGGER %s AFTER %s ON ", name, my_event_names[event]);
-	my_name(sql, table->name);
+	my_name(sql, found->whole.name);
 	jrn_buf_puts(sql, " FOR EACH ROW");
 	if (first != NULL) {
 		jrn_buf_puts(sql, " PRECEDES ");
 		my_name(sql, first);
 	}
 	jrn_buf_putc(sql, '\n');
-	add_body(sql, my, table, event);
+	add_body(sql, my, found, event);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "db/mysql/trigger.h"
+#include "model/captured.h"
 #include "task/hash.h"
 
 /* Holds the result, and makes room for an item for each of its rows. */
@@ -38,7 +39,8 @@ read_tracked(struct my *my, struct my_survey *survey, struct jrn_error *err)
 
 	if (rc == JRN_OK)
 		rc = query_list(my,
-		    "SELECT table_id, name, stamp, rules, made, storage "
+		    "SELECT table_id, name, stamp, rules, made, storage, "
+		    "choice "
 		    "FROM jrn_tables",
 		    &survey->arena, sizeof *survey->tracked, &items, &result,
 		    err);
@@ -53,7 +55,8 @@ read_tracked(struct my *my, struct my_survey *survey, struct jrn_error *err)
 		    .rules = strtoull(row[3], NULL, 10),
 		    .made = strtoull(row[4], NULL, 10),
 		    .storage = strtoull(row[5], NULL, 10)};
-		rc = keep(survey, row[1], &tracked->name, err);
+		if ((rc = keep(survey, row[1], &tracked->name, err)) == JRN_OK)
+			rc = keep(survey, row[6], &tracked->choice, err);
 	}
 	mysql_free_result(result);
 	return rc < 0 ? rc : JRN_OK;
@@ -206,7 +209,7 @@ match_triggers(const struct my *my, const struct my_survey *survey,
 		struct my_trigger *trigger;
 
 		if (my_trigger_name(
-			found->names[event], my, table, event, err) < 0)
+			found->names[event], my, found, event, err) < 0)
 			return err->code;
 		trigger =
 		    find_trigger(survey, table->name, found->names[event]);
@@ -220,20 +223,48 @@ match_triggers(const struct my *my, const struct my_survey *survey,
 }
 
 static int
+choose_columns(struct my_survey *survey, struct my_surveyed *found,
+    const char **choice, struct jrn_error *err)
+{
+	const char *names = NULL;
+
+	found->whole = found->definition.table;
+	if (survey->choices != NULL) {
+		if (choices_check_cascades(
+			survey->choices, &found->whole, err) < 0)
+			return err->code;
+		names = choices_find(survey->choices, &found->whole);
+	}
+	if (names == NULL)
+		names = found->was != NULL ? found->was->choice : "";
+	*choice = jrn_arena_copy(&survey->arena, names, strcspn(names, " "));
+	if (*choice == NULL)
+		return jrn_fail_memory(err);
+	if (table_choose(&found->whole, *choice, &survey->arena,
+		&found->definition.table, err) < 0)
+		return err->code;
+	return captured_check_some(&found->definition.table, err);
+}
+
+static int
 describe(struct my *my, struct my_survey *survey, struct my_surveyed *found,
     struct jrn_error *err)
 {
 	struct jrn_table *table = &found->definition.table, *stamped;
+	const char *choice = "";
 
 	if (found->was != NULL)
 		table->id = found->was->id;
 	while (found->was == NULL && tracked_by_id(survey, table->id) != NULL)
 		table->id++;
 	give_column_ids(&found->definition);
+	if (choose_columns(survey, found, &choice, err) < 0)
+		return err->code;
 	if ((stamped = jrn_table_copy(table)) == NULL)
 		return jrn_fail_memory(err);
 	found->now = (struct my_tracked){.id = table->id,
 	    .name = table->name,
+	    .choice = choice,
 	    .stamp = stamped->stamp,
 	    .rules = hash_rules(table)};
 	jrn_table_free(stamped);
@@ -321,6 +352,7 @@ my_surveyed_mark(const struct my_surveyed *table)
 		now->storage != 0))
 		return MY_MARK_STALE;
 	return was->stamp != now->stamp ||
+		strcmp(was->choice, now->choice) != 0 ||
 		(was->storage == 0 && now->storage != 0)
 	    ? MY_MARK_DEFINE
 	    : 0;

@@ -38,13 +38,15 @@ static const char needs_sql[] =
     "'SET GLOBAL innodb_flush_log_at_trx_commit = 1;' "
     "FROM dual WHERE @@innodb_flush_log_at_trx_commit IN (0, 2)";
 
-/* READ COMMITTED takes no gap locks, but a statement binlog forbids it. */
+/* READ COMMITTED takes no gap locks, but a statement binlog forbids it.
+ * Our triggers record @jrn_applying. */
 int
 my_set_up_target(struct my *my, struct jrn_error *err)
 {
 	uint64_t packet = 0, takes_files = 0, logs_rows = 0;
 
-	if (my_exec(my, "SET foreign_key_checks = 0", err) < 0 ||
+	if (my_exec(my, "SET foreign_key_checks = 0, @jrn_applying = 1", err) <
+		0 ||
 	    my_query_number(
 		my, "SELECT @@max_allowed_packet", NULL, 0, &packet, err) < 0 ||
 	    my_query_number(my, "SELECT @@local_infile + 0", NULL, 0,

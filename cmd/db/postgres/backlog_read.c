@@ -38,9 +38,10 @@ pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
 	(void)snprintf(sql, sizeof sql,
 	    "COPY (SELECT lsn, data FROM pg_logical_slot_peek_binary_changes("
 	    "'%s', '%s', NULL, 'proto_version', '1', 'publication_names', "
-	    "'%s')) "
+	    "'%s', 'messages', '%s')) "
 	    "TO STDOUT (FORMAT binary)",
-	    capture->name, pg_lsn_pos(upto).text, capture->name);
+	    capture->name, pg_lsn_pos(upto).text, capture->name,
+	    capture->wants_messages ? "on" : "off");
 	if (pg_open(&pg, capture->pg, PG_PLAIN, err) < 0)
 		return err->code;
 	rc = pg_exec(pg, PG_DECODING_MEMORY_SQL "; SET work_mem = '64MB'", err);

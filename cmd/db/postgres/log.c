@@ -138,8 +138,6 @@ begin_feed(
 	log->released = registration.released;
 	log->sender.released = slot.confirmed;
 	log->may_read_bulk = true;
-	if (!has_backlog(log) && start_stream(log, err) < 0)
-		return err->code;
 	if (log->sender.released < log->reached)
 		log->last_commit = journal->start.time;
 	return pg_states_read(&log->changes.relations, capture, 0, err);
@@ -280,7 +278,7 @@ take_message(struct log *log, uint64_t limit, struct jrn_error *err)
 {
 	const struct pgoutput_message *m = &log->sender.message;
 
-	if (m->kind != PGOUTPUT_KEEPALIVE &&
+	if (m->kind != PGOUTPUT_KEEPALIVE && m->kind != PGOUTPUT_STRAY &&
 	    log->in_txn == (m->kind == PGOUTPUT_BEGIN))
 		return jrn_fail(err, JRN_EDATA,
 		    "%s sent a replication message out of turn",
@@ -305,6 +303,10 @@ take_message(struct log *log, uint64_t limit, struct jrn_error *err)
 		return take_row(log, JRN_DL, err);
 	case PGOUTPUT_TRUNCATE:
 		return pg_changes_truncated(&log->changes, m, err);
+	case PGOUTPUT_APPLIED:
+		sink_set_applied(log->changes.sink, true);
+		break;
+	case PGOUTPUT_STRAY:
 	case PGOUTPUT_OTHER:
 		break;
 	}
@@ -446,6 +448,7 @@ pg_log_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
 	int rc;
 
 	log->changes.sink = sink;
+	capture->wants_messages = sink_is_local(sink);
 	if ((log->follow && pg_compare_if_due(capture, err) < 0) ||
 	    (rc = read_more(log, limit, err)) < 0 ||
 	    note_reached(log, limit, err) < 0)

@@ -146,6 +146,21 @@ take_truncate(struct cursor *c, struct pgoutput_message *m)
 }
 
 static void
+take_logical(struct cursor *c, struct pgoutput_message *m)
+{
+	const bool is_transactional = (take_number(c, 1) & 1) != 0;
+	const char *prefix;
+
+	take(c, 8); /* its position */
+	prefix = take_string(c);
+	take(c, take_number(c, 4));
+	m->kind =
+	    is_transactional && strcmp(prefix, PGOUTPUT_APPLIED_PREFIX) == 0
+	    ? PGOUTPUT_APPLIED
+	    : PGOUTPUT_STRAY;
+}
+
+static void
 take_output(struct cursor *c, struct pgoutput_message *m)
 {
 	switch (take_number(c, 1)) {
@@ -169,6 +184,9 @@ take_output(struct cursor *c, struct pgoutput_message *m)
 		break;
 	case 'T':
 		take_truncate(c, m);
+		break;
+	case 'M':
+		take_logical(c, m);
 		break;
 	case 'O':
 	case 'Y':

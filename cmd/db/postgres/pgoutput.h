@@ -7,6 +7,8 @@
 #define PG_MAX_FIELDS 1664
 /* From 1970 to the server's epoch, in microseconds. */
 #define PG_EPOCH INT64_C(946684800000000)
+/* Of the message with which a target's transaction begins. */
+#define PGOUTPUT_APPLIED_PREFIX "jrn.applied"
 
 /* A row as text: each field is JRN_TEXT, JRN_NULL or JRN_UNCHANGED. */
 struct pg_tuple {
@@ -30,7 +32,9 @@ enum pgoutput_kind {
 	PGOUTPUT_UPDATE,
 	PGOUTPUT_DELETE,
 	PGOUTPUT_TRUNCATE,
-	PGOUTPUT_OTHER /* an origin or a type */
+	PGOUTPUT_APPLIED,
+	PGOUTPUT_STRAY, /* any other logical message, in a transaction or not */
+	PGOUTPUT_OTHER  /* an origin or a type */
 };
 
 /* Only the members that its kind has are set.  Text is borrowed. */

@@ -22,7 +22,8 @@ struct pg {
 	int version;      /* 150004 */
 	char sqlstate[6]; /* of the last failure; "" if no server gave it */
 	bool replica;     /* a target whose triggers and foreign keys are off */
-	char *url;        /* may hold a password */
+	bool signs; /* a target whose transactions say that they are ours */
+	char *url;  /* may hold a password */
 	char *label;
 	char *schema;
 	struct jrn_buf backend; /* the server's process, for pg_is_alive() */

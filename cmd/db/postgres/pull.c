@@ -13,7 +13,18 @@
 #include "db/read.h"
 
 /* The columns of sql/pull.sql. */
-enum { F_ID, F_XID, F_TIME, F_WHO, F_OP, F_RELID, F_OLD, F_NEW, FIELD_COUNT };
+enum {
+	F_ID,
+	F_XID,
+	F_TIME,
+	F_WHO,
+	F_OP,
+	F_RELID,
+	F_OLD,
+	F_NEW,
+	F_APPLIED,
+	FIELD_COUNT
+};
 
 enum { ATTEMPTS = 5, VACUUM_AFTER_ROWS = 20000 };
 
@@ -218,6 +229,8 @@ take_line(void *context, char *line, size_t len, struct jrn_error *err)
 	    enter_transaction(pull, fields, err) < 0)
 		return err->code;
 	pull->unvacuumed++;
+	sink_set_applied(
+	    pull->changes.sink, fields[F_APPLIED].kind != JRN_NULL);
 	op = fields[F_OP].len == 1 ? fields[F_OP].bytes[0] : '?';
 	change.relid = (uint32_t)pg_field_number(&fields[F_RELID]);
 	change.place = pg_field_number(&fields[F_ID]);

@@ -45,8 +45,9 @@ pg_sender_start(struct pg_sender *sender, const struct pg_capture *capture,
 
 	(void)snprintf(sql, sizeof sql,
 	    "START_REPLICATION SLOT %s LOGICAL %s "
-	    "(proto_version '1', publication_names '%s')",
-	    capture->name, pg_lsn_pos(lsn).text, capture->name);
+	    "(proto_version '1', publication_names '%s', messages '%s')",
+	    capture->name, pg_lsn_pos(lsn).text, capture->name,
+	    capture->wants_messages ? "on" : "off");
 	if (pg_open(&pg, capture->pg, PG_REPLICATION, err) < 0)
 		return err->code;
 	if ((rc = pg_exec(pg,

@@ -40,11 +40,17 @@ static const char session_sql[] =
     "WHERE current_setting(name, true) IS NOT NULL";
 
 /* A plan that is made while a table is small is kept as that grows, so a write
- * uses an index whenever one will serve. */
+ * uses an index whenever one will serve.  dd_journal records jrn.applying. */
 static const char target_sql[] = BOUND_LOCKS(
-    "false") "; SET enable_seqscan = off; "
+    "false") "; SET enable_seqscan = off; SET jrn.applying = on; "
 	     "SELECT set_config('synchronous_commit', 'local', false) "
 	     "WHERE current_setting('synchronous_commit') = 'off'";
+
+static const char signs_sql[] =
+    "SELECT current_setting('wal_level') = 'logical' AND NOT "
+    "pg_is_in_recovery() AND bool_and(has_function_privilege(oid, 'EXECUTE')) "
+    "FROM pg_proc "
+    "WHERE proname = 'pg_logical_emit_message'";
 
 static const char backend_sql[] =
     "SELECT ARRAY[pg_catalog.pg_backend_pid()::pg_catalog.text, "
@@ -100,6 +106,7 @@ set_up_target(struct pg *pg, struct jrn_error *err)
 		 "SELECT current_setting('session_replication_role') = "
 		 "'replica'",
 		 NULL, 0, &pg->replica, err)) < 0 ||
+	    (rc = pg_query_bool(pg, signs_sql, NULL, 0, &pg->signs, err)) < 0 ||
 	    (rc = pg_exec(pg, "RESET search_path", err)) < 0)
 		return rc;
 	return pg_queue_open(pg, err);

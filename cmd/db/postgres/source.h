@@ -33,6 +33,7 @@ struct pg_capture {
 	char id[PG_ID_TEXT];
 	char name[PG_ID_TEXT + 4]; /* of its slot and its publication */
 	int64_t compare_at_ms;
+	bool wants_messages; /* logical ones, which tell our own transactions */
 };
 
 /* The source and its positions: source.c */

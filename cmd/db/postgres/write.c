@@ -4,6 +4,7 @@
 
 #include "cli/system.h"
 #include "db/capture.h"
+#include "db/postgres/pgoutput.h"
 #include "db/postgres/target.h"
 
 #define LOCK_WAIT_MS 2000
@@ -83,6 +84,14 @@ take_lock(struct db *db, const char *name, struct jrn_error *err)
 	return rc;
 }
 
+/* Tells a capture of this database that the transaction is ours.  One that is
+ * set up later waits for the transaction to end, since it has an xid. */
+static const char sign_sql[] =
+    "SELECT CASE WHEN pg_catalog.pg_current_xact_id() IS NULL THEN NULL "
+    "WHEN pg_catalog.to_regnamespace('jrn') IS NOT NULL THEN "
+    "pg_catalog.pg_logical_emit_message(true, '" PGOUTPUT_APPLIED_PREFIX
+    "', '') END";
+
 static int
 begin(struct db *db, struct jrn_error *err)
 {
@@ -93,7 +102,9 @@ begin(struct db *db, struct jrn_error *err)
 		return rc;
 	pg->queue->failed = false;
 	db->failed_tag = 0;
-	if ((rc = pg_queue_sql(pg, "BEGIN", err)) < 0 || pg->replica)
+	if ((rc = pg_queue_sql(pg, "BEGIN", err)) < 0 ||
+	    (pg->signs && (rc = pg_queue_sql(pg, sign_sql, err)) < 0) ||
+	    pg->replica)
 		return rc;
 	return pg_queue_sql(pg, "SET CONSTRAINTS ALL DEFERRED", err);
 }

@@ -14,6 +14,7 @@
  *
  *   define  the table has a new definition from here on; v1 says that rows
  *           changed unseen, and v2 that the table needs a load
+ *   applied jrn-apply or jrn-load caused the rows from here to id v1
  *   drop    the table is gone
  *   vacuum  the table's rowids may have changed, at any earlier place
  *   doubt   none of the table's changes in dd_journal can be trusted */

@@ -19,9 +19,9 @@ struct replay {
 	const struct jrn_catalog *today;
 	sqlite3_stmt *rows;
 	int64_t last_id;
-	int64_t id; /* of the row at hand */
-	uint64_t
-	    dropped_id;    /* a table that is known to be dropped further on */
+	int64_t id;          /* of the row at hand */
+	int64_t applied_id;  /* the end of the last mark "applied" */
+	uint64_t dropped_id; /* a table that is dropped further on */
 	uint64_t measured; /* the stamp of the definition whose width this is */
 	uint32_t width;
 	struct jrn_arena arena;
@@ -220,6 +220,11 @@ give_row(struct replay *replay, struct jrn_error *err)
 
 	if (strcmp(op, "define") == 0)
 		return give_definition(replay, table_id, err);
+	if (strcmp(op, "applied") == 0) {
+		replay->applied_id =
+		    sqlite3_column_int64(replay->rows, FIRST_VALUE);
+		return JRN_OK;
+	}
 	if (strcmp(op, "vacuum") == 0)
 		return JRN_OK;
 	if (strcmp(op, "drop") == 0)
@@ -230,6 +235,7 @@ give_row(struct replay *replay, struct jrn_error *err)
 		return pass_unknown_table(replay, table_id, err);
 	if (table->flags & JRN_TABLE_STALE)
 		return JRN_OK;
+	sink_set_applied(replay->sink, replay->id <= replay->applied_id);
 	return give_change(replay, table, op[0], err);
 }
 

@@ -142,7 +142,7 @@ fill_start(struct call *call, bool *is_plain, struct jrn_error *err)
 		return rc;
 	rc = lite_integer(call->lite,
 	    "SELECT 1 FROM dd_journal WHERE " IS_MARK
-	    " AND op NOT IN ('doubt', 'vacuum') LIMIT 1",
+	    " AND op NOT IN ('doubt', 'vacuum', 'applied') LIMIT 1",
 	    NULL, &marks, err);
 	*is_plain = *is_plain && marks == 0;
 	return rc;

@@ -27,6 +27,9 @@ struct lite {
 	int lock_fd; /* -1 until a lock is taken */
 	/* The schema version that the copies of our triggers were made at. */
 	int64_t mirrored_version;
+	bool is_captured;  /* it has such copies */
+	int64_t signature; /* the id of this transaction's mark in dd_journal,
+	                      or 0 */
 	struct kept_statement *kept;
 	uint64_t changed_rows; /* by the last write or statement */
 	bool row_claimed;      /* by jrn_once(), in this write */

@@ -20,6 +20,7 @@
 
 #include "db/sqlite/conflict.h"
 #include "db/sqlite/registry.h"
+#include "model/captured.h"
 
 #define NOW "julianday('now')"
 
@@ -424,14 +425,8 @@ triggers_check(const struct surveyed *found, struct jrn_error *err)
 {
 	const struct jrn_table *table = found->table;
 
-	if (found->captured->column_count == 0) {
-		jrn_fail(err, JRN_EUSAGE,
-		    "cannot capture table \"%s\": it has none of its "
-		    "capture_columns",
-		    table->name);
-		return jrn_hint(err,
-		    "Run --init with a model that names some of its columns.");
-	}
+	if (captured_check_some(found->captured, err) < 0)
+		return err->code;
 	if (identity_count(table) > MOST_KEY_COLUMNS) {
 		jrn_fail(err, JRN_EUSAGE,
 		    "cannot capture table \"%s\": it is WITHOUT ROWID, with a "

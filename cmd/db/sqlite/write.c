@@ -3,6 +3,7 @@
  * The connection has triggers switched off.  That switch spares temporary
  * triggers, so a target that is also a source gets temporary copies of our
  * capture triggers, made anew whenever the schema has changed. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,7 +85,7 @@ int
 lite_mirror_triggers(struct lite *lite, struct jrn_error *err)
 {
 	struct jrn_buf sql = {0};
-	int64_t version;
+	int64_t version, copies;
 	int rc = lite_integer(
 	    lite, "PRAGMA main.schema_version", NULL, &version, err);
 
@@ -97,8 +98,48 @@ lite_mirror_triggers(struct lite *lite, struct jrn_error *err)
 	    "FROM main.sqlite_schema "
 	    "WHERE type = 'trigger' AND name GLOB 'jrn_[0-9]*'",
 	    NULL, append_sql, &sql, err);
-	if (rc == JRN_OK && (rc = lite_exec_buf(lite, &sql, err)) == JRN_OK)
+	if (rc == JRN_OK && (rc = lite_exec_buf(lite, &sql, err)) == JRN_OK &&
+	    (rc = lite_integer(lite,
+		 "SELECT count(*) FROM temp.sqlite_schema WHERE type = "
+	         "'trigger'",
+		 NULL, &copies, err)) == JRN_OK) {
 		lite->mirrored_version = version;
+		lite->is_captured = copies > 0;
+	}
+	jrn_buf_release(&sql);
+	return rc;
+}
+
+/* The mark "applied" tells a pull which rows of dd_journal we caused. */
+static int
+open_signature(struct lite *lite, struct jrn_error *err)
+{
+	if (!lite->is_captured)
+		return JRN_OK;
+	if (lite_exec(lite,
+		"INSERT INTO dd_journal (tab, op, at) "
+		"VALUES (0, 'applied', julianday('now'))",
+		err) < 0)
+		return err->code;
+	lite->signature = sqlite3_last_insert_rowid(lite->handle);
+	return JRN_OK;
+}
+
+static int
+close_signature(struct lite *lite, struct jrn_error *err)
+{
+	struct jrn_buf sql = {0};
+	int rc;
+
+	if (lite->signature == 0)
+		return JRN_OK;
+	jrn_buf_printf(&sql,
+	    "UPDATE dd_journal SET v1 = (SELECT max(id) FROM dd_journal) "
+	    "WHERE id = %" PRId64 "; "
+	    "DELETE FROM dd_journal WHERE id = %" PRId64 " AND v1 = id",
+	    lite->signature, lite->signature);
+	lite->signature = 0;
+	rc = lite_exec_buf(lite, &sql, err);
 	jrn_buf_release(&sql);
 	return rc;
 }
@@ -106,15 +147,21 @@ lite_mirror_triggers(struct lite *lite, struct jrn_error *err)
 static int
 begin(struct db *db, struct jrn_error *err)
 {
-	const int rc = lite_exec(lite_of(db), "BEGIN IMMEDIATE", err);
+	struct lite *lite = lite_of(db);
 
 	db->failed_tag = 0;
-	return rc < 0 ? rc : lite_mirror_triggers(lite_of(db), err);
+	lite->signature = 0;
+	if (lite_exec(lite, "BEGIN IMMEDIATE", err) < 0 ||
+	    lite_mirror_triggers(lite, err) < 0)
+		return err->code;
+	return open_signature(lite, err);
 }
 
 static int
 commit(struct db *db, struct jrn_error *err)
 {
+	if (close_signature(lite_of(db), err) < 0)
+		return err->code;
 	return lite_exec(lite_of(db), "COMMIT", err);
 }
 

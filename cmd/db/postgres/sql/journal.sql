@@ -11,6 +11,7 @@ CREATE TABLE jrn.dd_journal (
 	old_tid tid,
 	new_tid tid,
 	who name DEFAULT session_user,
+	applied text DEFAULT current_setting('jrn.applying', true), -- on, if by us
 	old_row text,
 	new_row text
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);

@@ -30,7 +30,7 @@ moved (id, xid, relid, era, new_tid, behind, step) AS (
 	FROM moved m JOIN tangled c USING (xid, relid, era)
 	WHERE c.old_tid = m.new_tid AND c.id <= m.behind)
 SELECT j.id, j.xid, (extract(epoch FROM t.at) * 1000000)::bigint, j.who, j.op,
-	j.relid, j.old_row, j.new_row
+	j.relid, j.old_row, j.new_row, nullif(j.applied, '')
 FROM jrn.dd_journal j
 JOIN (SELECT xid, max(id) AS last, max(at) AS at FROM jrn.dd_journal
 	GROUP BY xid) t USING (xid)
