@@ -112,6 +112,7 @@ recovers_once() {
 	jrn-checkpoint -j shop --recover none
 	run -2 checkpoint --recover 999
 	run -2 checkpoint --recover lod
+	[[ $output == *"also takes load"* ]]
 	run -2 checkpoint --recover first -T nothing
 	level
 }

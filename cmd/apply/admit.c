@@ -96,7 +96,7 @@ take_place(struct task *task, const struct jrn_table *source,
 	if (task_add_table(state, source->id, table, err) < 0)
 		return err->code;
 	task_table_describe(*table, source);
-	if (holder == *table)
+	if (holder != NULL && holder == *table)
 		return JRN_OK;
 	text_set(&(*table)->schema, placed->schema);
 	text_set(&(*table)->name, placed->name);

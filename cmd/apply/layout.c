@@ -276,6 +276,7 @@ layout_make(struct layout *layout, const struct db *target,
     struct jrn_error *err)
 {
 	const size_t room = source->column_count + policy->rules.all->count;
+	/* cppcheck-suppress ctuuninitvar ; it is filled below */
 	struct draft draft = {layout, NULL, target, source, policy};
 
 	*layout = (struct layout){.table = *source};

@@ -297,7 +297,7 @@ mapping_open(struct mapping *mapping, struct db *db,
 			? "Create it: update_only only changes existing rows."
 			: "Load that table again with jrn-load -T.");
 	}
-	if (rc < 0)
+	if (rc != JRN_OK)
 		return rc;
 	mapping->target = target;
 	mapping->policy = *policy;

@@ -48,7 +48,8 @@ progress_span(uint64_t after, uint64_t last)
 {
 	pthread_mutex_lock(&lock);
 	work.in_sequences = true;
-	work.base = reached = after;
+	work.base = after;
+	reached = after;
 	work.total = last > after && last != UINT64_MAX ? last - after : 0;
 	pthread_mutex_unlock(&lock);
 }
