@@ -164,6 +164,5 @@ int64_t batch_patience_ms(const struct applier *applier);
 /* summary.c */
 int summary_of_run(const struct applier *applier, struct jrn_error *err);
 int summary_of_dry_run(const struct applier *applier, struct jrn_error *err);
-void counters_add(struct counters *sum, const struct counters *more);
 
 #endif

@@ -127,13 +127,6 @@ locate(struct applier *applier, struct mark *mark, struct jrn_error *err)
 	return JRN_OK;
 }
 
-static bool
-same_place(const struct jrn_checkpoint *a, const struct jrn_checkpoint *b)
-{
-	return a->journal_id == b->journal_id && a->seq == b->seq &&
-	    a->hash == b->hash;
-}
-
 /* Checks every mark against the journal, and ends at the oldest. */
 static int
 seek_in_files(struct applier *applier, struct jrn_error *err)
@@ -148,7 +141,7 @@ seek_in_files(struct applier *applier, struct jrn_error *err)
 
 		if (table->lane->idle || !table->apart)
 			continue;
-		if (!same_place(
+		if (!checkpoint_is_same(
 			&table->mark.checkpoint, &checked->checkpoint)) {
 			rc = locate(applier, &table->mark, err);
 			checked = &table->mark;
@@ -185,7 +178,7 @@ seek_in_pipe(struct applier *applier, struct jrn_error *err)
 		if (table->mark.checkpoint.seq < oldest->checkpoint.seq)
 			oldest = &table->mark;
 	}
-	if (!same_place(
+	if (!checkpoint_is_same(
 		&oldest->checkpoint, jrn_reader_checkpoint(applier->reader)) &&
 	    (rc = locate(applier, oldest, err)) != JRN_OK)
 		return rc;
@@ -213,7 +206,7 @@ static bool
 advance_mark(struct mark *mark, const struct jrn_checkpoint *to)
 {
 	if (checkpoint_compare(to, &mark->checkpoint) < 0 ||
-	    (same_place(to, &mark->checkpoint) &&
+	    (checkpoint_is_same(to, &mark->checkpoint) &&
 		to->time <= mark->checkpoint.time &&
 		jrn_pos_compare(&to->pos, &mark->checkpoint.pos) == 0))
 		return false;
@@ -242,7 +235,7 @@ advance_table(struct applier *applier, struct task_table *table,
 	if (table->apart)
 		table->dirty |= advance_mark(&table->mark, to);
 	if (table->apart && table->mark.floor == shared->floor &&
-	    same_place(&table->mark.checkpoint, &shared->checkpoint)) {
+	    checkpoint_is_same(&table->mark.checkpoint, &shared->checkpoint)) {
 		table->apart = false;
 		table->mark = (struct mark){0};
 		table->dirty = true;
@@ -279,7 +272,7 @@ lanes_advance(struct applier *applier, const struct jrn_checkpoint *to)
 static bool
 raise_floor(struct mark *mark, const struct jrn_checkpoint *at, uint64_t seq)
 {
-	if (!same_place(&mark->checkpoint, at) || mark->floor >= seq)
+	if (!checkpoint_is_same(&mark->checkpoint, at) || mark->floor >= seq)
 		return false;
 	mark->floor = seq;
 	return true;

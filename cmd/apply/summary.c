@@ -6,16 +6,6 @@
 #include "format/report.h"
 #include "format/value.h"
 
-void
-counters_add(struct counters *sum, const struct counters *more)
-{
-	sum->inserts += more->inserts;
-	sum->updates += more->updates;
-	sum->deletes += more->deletes;
-	sum->repairs += more->repairs;
-	sum->skips += more->skips;
-}
-
 static void
 put_counters(struct jrn_buf *out, const struct counters *counters)
 {

@@ -124,7 +124,8 @@ locate_to(struct bound *bound, struct jrn_error *err)
 		message_warn(
 		    "--to \"%s\" is before the oldest entry kept", options->to);
 	if (to.kind != JRN_AT_SEQ && !(place.ahead && options->follow))
-		end_at(bound, bound->whole ? place.checkpoint.seq : place.seq - 1);
+		end_at(
+		    bound, bound->whole ? place.checkpoint.seq : place.seq - 1);
 	return JRN_OK;
 }
 
@@ -148,7 +149,8 @@ seek_from(struct bound *bound, struct jrn_error *err)
 	const struct options *options = bound->options;
 	/* Reading ahead can only come back to a checkpoint. */
 	const enum jrn_seek_goal goal = bound->kind == BOUND_POS || bound->whole
-	    ? JRN_SEEK_CHECKPOINT : JRN_SEEK_ENTRY;
+	    ? JRN_SEEK_CHECKPOINT
+	    : JRN_SEEK_ENTRY;
 	struct jrn_place *place = &bound->from;
 	int rc;
 
@@ -187,7 +189,7 @@ open_bound(struct bound *bound, const struct options *options,
 	    .in_files =
 		!options_read_stdin(options) && !jrn_reader_is_pipe(reader),
 	    .last = UINT64_MAX,
-	    .reached = header->start.seq};
+	    .reached = jrn_reader_checkpoint(reader)->seq};
 	if (header->kind == JRN_LOAD) {
 		if (options->from == NULL && options->to == NULL)
 			return JRN_OK;
@@ -335,6 +337,7 @@ bound_next(struct bound *bound, struct jrn_entry *entry, struct jrn_error *err)
 		if (bound->kind == BOUND_CHANGE &&
 		    bound->reached >= bound->options->to_point.checkpoint.seq)
 			end_at(bound, bound->reached);
-	} while (!bound->whole && entry->seq != 0 && entry->seq < bound->from.seq);
+	} while (
+	    !bound->whole && entry->seq != 0 && entry->seq < bound->from.seq);
 	return JRN_OK;
 }

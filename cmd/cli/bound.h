@@ -31,7 +31,8 @@ struct bound {
 /* An HB, or a CM without JRN_MORE. */
 bool entry_is_checkpoint(const struct jrn_entry *entry);
 
-/* Resolves --to, and moves the reader, which is at its start, to --from. */
+/* Resolves --to, and moves the reader, which is at a checkpoint, to any --from.
+ */
 int bound_open(struct bound *bound, const struct options *options,
     struct jrn_reader *reader, struct jrn_error *err);
 /* Likewise, but each point backs to the last checkpoint at or before it. */

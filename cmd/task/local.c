@@ -1,12 +1,15 @@
 /* A file holds the task's line, then a line for each table. */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "cli/message.h"
+#include "cli/system.h"
 #include "format/value.h"
 #include "task/encode.h"
 #include "task/hash.h"
@@ -141,6 +144,59 @@ local_remove(
     const char *folder, const struct task_state *state, struct jrn_error *err)
 {
 	return remove_file(folder, state, task_suffix, err);
+}
+
+static bool
+open_lock(char *path, int *fd)
+{
+	char *slash = strrchr(path, '/');
+	bool has_folder;
+
+	*slash = '\0';
+	has_folder = mkdir(path, S_IRWXU) == 0 || errno == EEXIST;
+	*slash = '/';
+	*fd = has_folder
+	    ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)
+	    : -1;
+	return *fd >= 0;
+}
+
+/* A process that was just killed may hold the lock for a moment longer. */
+static bool
+take_lock(int fd)
+{
+	enum { TRIES = 20, PAUSE_MS = 50 };
+
+	for (int i = 0; i < TRIES; i++) {
+		if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+			return true;
+		clock_sleep_ms(PAUSE_MS);
+	}
+	return false;
+}
+
+int
+local_lock(const char *folder, const struct task_state *state, int *fd,
+    struct jrn_error *err)
+{
+	struct jrn_buf path = {0};
+	int rc = file_path(folder, state, ".lock", &path, err);
+
+	if (rc == JRN_OK && !open_lock(path.data, fd)) {
+		jrn_fail(err, errno == ENOSPC ? JRN_EIO : JRN_EUSAGE,
+		    "cannot keep a checkpoint in \"%s\": %s", folder,
+		    strerror(errno));
+		rc = jrn_hint(err, "That must be a folder that you can write.");
+	} else if (rc == JRN_OK && !take_lock(*fd)) {
+		jrn_fail(err, JRN_EAGAIN,
+		    "another process has task \"%s\" in %s",
+		    jrn_buf_text(&state->name), folder);
+		rc = jrn_hint(err,
+		    "Wait for it to end, or give this run a task of its own "
+		    "with -n.");
+	}
+	jrn_buf_release(&path);
+	return rc;
 }
 
 static int

@@ -25,6 +25,11 @@ int local_remove(
 int local_list(
     const char *folder, task_fn *take, void *context, struct jrn_error *err);
 
+/* Keeps other processes from a task that no database guards, until *fd, which
+ * may be -1, is closed.  JRN_EAGAIN if one has it. */
+int local_lock(const char *folder, const struct task_state *state, int *fd,
+    struct jrn_error *err);
+
 /* Records that the model's task, whose target is elsewhere, is at `checkpoint`.
  * `applied_at` is 0 for a load. */
 int local_promise(const char *folder, const struct model *model,

@@ -306,6 +306,24 @@ task_table_mark(const struct task_state *state, const struct task_table *table)
 	return table->apart ? &table->mark : &state->mark;
 }
 
+void
+counters_add(struct counters *sum, const struct counters *more)
+{
+	sum->inserts += more->inserts;
+	sum->updates += more->updates;
+	sum->deletes += more->deletes;
+	sum->repairs += more->repairs;
+	sum->skips += more->skips;
+}
+
+bool
+checkpoint_is_same(
+    const struct jrn_checkpoint *a, const struct jrn_checkpoint *b)
+{
+	return a->journal_id == b->journal_id && a->seq == b->seq &&
+	    a->hash == b->hash;
+}
+
 int
 checkpoint_compare(
     const struct jrn_checkpoint *a, const struct jrn_checkpoint *b)

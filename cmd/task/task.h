@@ -203,6 +203,10 @@ void counters_report(struct report *report, const struct counters *counters);
 void task_table_report(struct report *report, const struct task_state *state,
     const struct task_table *table);
 
+void counters_add(struct counters *sum, const struct counters *more);
+/* The same commit of the same journal, whatever heartbeats came after it. */
+bool checkpoint_is_same(
+    const struct jrn_checkpoint *a, const struct jrn_checkpoint *b);
 /* Orders two checkpoints of one source. */
 int checkpoint_compare(
     const struct jrn_checkpoint *a, const struct jrn_checkpoint *b);
