@@ -19,7 +19,7 @@ MANDIR ?= $(PREFIX)/share/man
 JOBS ?= 2
 
 BUILD_PACKAGES = gcc libc6-dev pkgconf zlib1g-dev libpq-dev libsqlite3-dev \
-	sqlite3 default-libmysqlclient-dev
+	sqlite3 default-libmysqlclient-dev libzstd-dev
 TEST_PACKAGES = bats jq libcmocka-dev postgresql mariadb-server sysbench openssl time
 LINT_PACKAGES = clang-format clang-tidy cppcheck shellcheck mandoc
 
@@ -57,7 +57,7 @@ ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZE) $(CFLAGS)
 # A driver whose client library is missing is left out.
 PACKAGE_postgres = libpq
 PACKAGE_sqlite = sqlite3
-PACKAGE_mysql = libmariadb
+PACKAGE_mysql = libmariadb libzstd
 pkg_config = $(shell pkg-config $(1) $(foreach d,$(2),$(PACKAGE_$(d))) \
 	2>/dev/null)
 DRIVERS := $(foreach e,postgres sqlite mysql,\

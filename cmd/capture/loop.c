@@ -247,9 +247,11 @@ restart_feed(struct capture *capture, struct jrn_error *err)
 	const struct source *source = &capture->source;
 	const struct jrn_error gap = *err;
 	struct capture_start start = {0};
-	int rc = source->ops->restart(source->db, journal_end(capture),
-	    sink_catalog(&capture->sink), &start, err);
+	int rc = sink_rollback(&capture->sink, err);
 
+	if (rc == JRN_OK)
+		rc = source->ops->restart(source->db, journal_end(capture),
+		    sink_catalog(&capture->sink), &start, err);
 	if (rc == JRN_OK &&
 	    (rc = refresh_across_gap(&capture->sink, &start, err)) == JRN_OK &&
 	    (rc = jrn_writer_sync(capture->sink.writer, err)) == JRN_OK)
@@ -262,12 +264,17 @@ restart_feed(struct capture *capture, struct jrn_error *err)
 }
 
 static int
-open_feed(struct capture *capture, struct jrn_error *err)
+use_feed(struct capture *capture, struct jrn_error *err)
 {
 	const struct source *source = &capture->source;
-
-	return source->ops->open(source->db, journal_end(capture),
+	int rc = source->ops->open(source->db, journal_end(capture),
 	    capture->options->follow, &capture->feed, err);
+
+	if (rc < 0)
+		return rc;
+	rc = pump(capture, err);
+	source->ops->close(capture->feed);
+	return rc;
 }
 
 static int
@@ -280,15 +287,12 @@ use_source(struct capture *capture, struct jrn_error *err)
 	    (rc = check_selection(capture, err)) < 0 ||
 	    (rc = setup_verify_model(source, err)) < 0)
 		return rc;
-	if ((rc = open_feed(capture, err)) == JRN_EGAP &&
-	    capture->refresh_asked && source->ops->restart != NULL &&
-	    (rc = restart_feed(capture, err)) == JRN_OK)
-		rc = open_feed(capture, err);
-	if (rc < 0)
-		return rc;
 	warn_of_unselected(capture);
-	rc = pump(capture, err);
-	source->ops->close(capture->feed);
+	rc = use_feed(capture, err);
+	if (rc == JRN_EGAP && capture->refresh_asked &&
+	    source->ops->restart != NULL &&
+	    (rc = restart_feed(capture, err)) == JRN_OK)
+		rc = use_feed(capture, err);
 	return rc;
 }
 

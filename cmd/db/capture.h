@@ -151,10 +151,11 @@ struct capture_ops {
 	int (*adopt)(struct db *db, const struct capture_spec *spec,
 	    const struct jrn_point *from, struct capture_start *start,
 	    struct jrn_error *err);
-	/* After JRN_EGAP from open(): lets the journal go on from the present,
-	 * which is then after journal->start.  Fills `start` as install() does,
-	 * with the ids that `known`, the journal's catalog, has.  Until the
-	 * journal records that start, open() still finds a gap. */
+	/* After JRN_EGAP from open() or drain(): lets the journal go on from
+	 * the present, which is then after journal->start.  Fills `start` as
+	 * install() does, with the ids that `known`, the journal's catalog,
+	 * has.  Until the journal records that start, the gap is still found.
+	 */
 	int (*restart)(struct db *db, const struct jrn_header *journal,
 	    const struct jrn_catalog *known, struct capture_start *start,
 	    struct jrn_error *err);

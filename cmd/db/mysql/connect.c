@@ -161,6 +161,7 @@ const struct db_engine mysql_engine = {
     .title = "MySQL",
     .connect = engine_connect,
     .close = engine_close,
+    .log = &mysql_log_ops,
     .trigger = &mysql_trigger_ops,
     .read = &mysql_read_ops,
     .write = &mysql_write_ops,

@@ -49,6 +49,7 @@ struct my {
 	enum my_loss loss;
 	struct my *next;        /* among the open connections */
 	struct my_queue *queue; /* a target's queued writes; otherwise NULL */
+	struct log_tie *tie; /* of an open snapshot to a log; otherwise NULL */
 };
 
 static inline struct my *
@@ -173,6 +174,8 @@ struct my_definition {
 };
 
 uint64_t my_table_id(const char *name);
+/* Sets the key from the indexes. */
+void my_choose_key(struct jrn_table *table);
 /* Reads one definition, of ours or a user's, into memory from the arena;
  * JRN_END if that is no table. */
 int my_definition_read(struct my *my, const char *name,
@@ -184,13 +187,5 @@ typedef int my_definition_fn(
 /* Lends `take`, which may use my, the definition of each user's table. */
 int my_definitions(struct my *my, my_definition_fn *take, void *context,
     struct jrn_error *err);
-
-/* Snapshots */
-
-/* Makes sure that my is the journal's source, begins a read-only transaction
- * WITH CONSISTENT SNAPSHOT on it, and fills in the cut with memory from the
- * arena.  journal->method says which kind of cut. */
-int mysql_snapshot_tie(struct my *my, const struct jrn_header *journal,
-    struct jrn_arena *arena, struct jrn_cut *cut, struct jrn_error *err);
 
 #endif

@@ -254,9 +254,10 @@ finds_one_row(const struct jrn_table *table, const struct jrn_index *index)
 }
 
 /* The server lists the primary key first. */
-static void
-choose_key(struct jrn_table *table)
+void
+my_choose_key(struct jrn_table *table)
 {
+	table->key = (struct jrn_columns){0};
 	for (uint32_t i = table->index_count; i-- > 0;)
 		if (finds_one_row(table, &table->indexes[i]))
 			table->key = table->indexes[i].columns;
@@ -287,6 +288,6 @@ my_keys_parse(struct my_definition *definition, const char *text, size_t len,
 		return jrn_fail(err, JRN_EDATA,
 		    "cannot read the keys in the definition of table \"%s\"",
 		    table->name);
-	choose_key(table);
+	my_choose_key(table);
 	return JRN_OK;
 }

@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "db/foreign.h"
 #include "db/mysql/catalog.h"
+#include "db/mysql/log_tie.h"
 #include "db/mysql/trigger.h"
 #include "db/read.h"
 #include "db/sql.h"
@@ -47,6 +48,7 @@ close_snapshot(struct snapshot *snapshot)
 
 	/* If this fails, so will the connection's next use. */
 	(void)my_exec(my_of(snapshot->db), "ROLLBACK", &ignored);
+	log_tie_close(my_of(snapshot->db));
 	jrn_arena_release(&own->arena);
 	free(own);
 }
@@ -66,8 +68,7 @@ open_snapshot(struct db *db, const struct jrn_header *journal,
 		rc = my_trigger_tie(
 		    my_of(db), journal, &own->arena, &own->snapshot.cut, err);
 	else if (journal != NULL)
-		rc = jrn_fail(err, JRN_EUSAGE,
-		    "%s is not this journal's source", db->label);
+		rc = log_tie_open(my_of(db), journal, &own->snapshot.cut, err);
 	else
 		rc = my_exec(my_of(db),
 		    "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
@@ -102,7 +103,8 @@ find_facts(struct snapshot *snapshot, const struct jrn_table *table,
 	    &table->name, 1, take_facts, facts, err);
 }
 
-/* A table without transactions shows its rows as they are now. */
+/* A table without transactions shows its rows as they are now.  A log tells
+ * whether that is how they were. */
 static int
 check_engine(const struct my_snapshot *own, const struct jrn_table *table,
     struct jrn_error *err)
@@ -261,9 +263,11 @@ scan_table(struct snapshot *snapshot, const struct scan *scan, db_row_fn *take,
 	struct scanning scanning = {scan->table, take, .context = context};
 	struct my *my = my_of(snapshot->db);
 	struct jrn_buf sql = {0};
-	int rc = check_engine((struct my_snapshot *)snapshot, scan->table, err);
+	int rc = my->tie != NULL
+	    ? log_tie_check(my, scan->table, err)
+	    : check_engine((struct my_snapshot *)snapshot, scan->table, err);
 
-	if (rc < 0)
+	if (rc != JRN_OK)
 		return rc;
 	write_scan(&sql, scan);
 	scanning.row = calloc(scan->table->column_count, sizeof *scanning.row);
@@ -273,6 +277,8 @@ scan_table(struct snapshot *snapshot, const struct scan *scan, db_row_fn *take,
 		      my, sql.data, NULL, 0, decode_row, &scanning, err)) < 0 &&
 	    !scanning.has_begun && has_changed(my))
 		rc = JRN_END;
+	if (rc == JRN_OK && my->tie != NULL)
+		rc = log_tie_confirm(my, scan->table, err);
 	jrn_arena_release(&scanning.scratch);
 	free(scanning.row);
 	jrn_buf_release(&sql);

@@ -14,7 +14,7 @@ struct registration {
 	const char *source;     /* as in jrn_header.source */
 	const char *selections; /* as model/selection.h lists them */
 	const char *choices;    /* see model/captured.h */
-	uint64_t pull;          /* the last finished one; 0 for a log */
+	uint64_t pull; /* the last finished one; for a log, see log.h */
 };
 
 /* CREATE TABLE IF NOT EXISTS, with no semicolon. */

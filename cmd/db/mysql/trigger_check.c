@@ -1,76 +1,35 @@
-/* What capture by triggers needs, and what it gets in the way of.
- *
- * Roles and patterns make grants hard to read, so each privilege is tried, by a
- * statement that can change nothing. */
+/* What capture by triggers needs, and what it gets in the way of. */
 #include <string.h>
 
 #include "db/foreign.h"
+#include "db/mysql/needs.h"
 #include "db/mysql/trigger.h"
 
-#define ABSENT "jrn_no_such_table"
 #define TRY_TRIGGER                                                            \
 	"CREATE TRIGGER jrn_no_such_trigger AFTER INSERT ON " ABSENT           \
 	" FOR EACH ROW DO 0"
 
-struct checking {
-	struct my *my;
-	const struct my_survey *survey;
-	struct findings *findings;
-	struct jrn_buf account; /* quoted */
-	struct jrn_buf problem;
-	struct jrn_buf cure;
-};
-
-static const struct need {
-	const char *privilege;
-	const char *trial;
-	const char *purpose;
-	bool blocks;
-} needs[] = {
-    {"SELECT", "SELECT 1 FROM " ABSENT, "to read the tables", true},
-    {"TRIGGER", TRY_TRIGGER, "to make and check the triggers", true},
-    {"INSERT", "INSERT INTO " ABSENT " VALUES ()", "to fill dd_journal", true},
-    {"DELETE", "DELETE FROM " ABSENT, "to empty dd_journal", true},
-    {"DROP", "DROP TABLE " ABSENT, "for --drop", false},
-    {"LOCK TABLES", "LOCK TABLES " ABSENT " WRITE", "for --rebuild", false},
+static const struct need needs[] = {
+    {"SELECT", "SELECT 1 FROM " ABSENT, "to read the tables", .blocks = true},
+    {"TRIGGER", TRY_TRIGGER, "to make and check the triggers", .blocks = true},
+    {"INSERT", "INSERT INTO " ABSENT " VALUES ()", "to fill dd_journal",
+	.blocks = true},
+    {"DELETE", "DELETE FROM " ABSENT, "to empty dd_journal", .blocks = true},
+    {"DROP", "DROP TABLE " ABSENT, "for --drop", .blocks = false},
+    {"LOCK TABLES", "LOCK TABLES " ABSENT " WRITE", "for --rebuild",
+	.blocks = false},
 };
 
 static const struct need need_create = {"CREATE",
-    "CREATE TABLE " ABSENT "_2 LIKE " ABSENT, "to make dd_journal", true};
-
-static void
-report(struct checking *checking, bool blocks)
-{
-	findings_add(checking->findings, blocks,
-	    jrn_buf_text(&checking->problem), jrn_buf_text(&checking->cure));
-	checking->findings->failed |=
-	    checking->problem.failed || checking->cure.failed;
-	jrn_buf_reset(&checking->problem);
-	jrn_buf_reset(&checking->cure);
-}
-
-/* Leaves the server's answer in my->failure. */
-static int
-try_statement(struct my *my, const char *sql, struct jrn_error *err)
-{
-	const int rc = my_exec(my, sql, err);
-
-	return rc == JRN_EDATA || rc == JRN_EUSAGE ? JRN_OK : rc;
-}
-
-static bool
-was_denied(const struct my *my)
-{
-	return my->failure == ER_TABLEACCESS_DENIED_ERROR ||
-	    my->failure == ER_DBACCESS_DENIED_ERROR;
-}
+    "CREATE TABLE " ABSENT "_2 LIKE " ABSENT, "to make dd_journal",
+    .blocks = true};
 
 int
 my_require_triggers(struct my *my, struct jrn_error *err)
 {
-	if (try_statement(my, TRY_TRIGGER, err) < 0)
+	if (needs_try(my, TRY_TRIGGER, err) < 0)
 		return err->code;
-	if (!was_denied(my))
+	if (!needs_denied(my))
 		return JRN_OK;
 	jrn_fail(err, JRN_EUSAGE, "%s: the user lacks the TRIGGER privilege",
 	    my->db.label);
@@ -101,27 +60,20 @@ check_need(
 	struct my *my = checking->my;
 	bool lacks;
 
-	if (try_statement(my, need->trial, err) < 0)
+	if (needs_try(my, need->trial, err) < 0)
 		return err->code;
-	lacks = was_denied(my);
+	lacks = needs_denied(my);
 	if (my->failure == ER_BINLOG_CREATE_ROUTINE_NEED_SUPER &&
 	    lacks_trigger(my, &lacks, err) < 0)
 		return err->code;
-	if (!lacks)
-		return JRN_OK;
-	jrn_buf_printf(&checking->problem,
-	    "the user lacks %s, which it needs %s", need->privilege,
-	    need->purpose);
-	jrn_buf_printf(&checking->cure, "GRANT %s ON ", need->privilege);
-	my_name(&checking->cure, checking->my->database);
-	jrn_buf_printf(
-	    &checking->cure, ".* TO %s;", jrn_buf_text(&checking->account));
-	report(checking, need->blocks);
+	if (lacks)
+		needs_grant(checking, need);
 	return JRN_OK;
 }
 
 static int
-check_grants(struct checking *checking, struct jrn_error *err)
+check_grants(struct checking *checking, const struct my_survey *survey,
+    struct jrn_error *err)
 {
 	const int rc = registry_has_table(checking->my, "dd_journal", err);
 
@@ -131,14 +83,14 @@ check_grants(struct checking *checking, struct jrn_error *err)
 	for (size_t i = 0; i < sizeof needs / sizeof *needs; i++)
 		if (check_need(checking, &needs[i], err) < 0)
 			return err->code;
-	if (checking->survey->sees_storage)
+	if (survey->sees_storage)
 		return JRN_OK;
 	jrn_buf_puts(&checking->problem,
 	    "the user lacks PROCESS, so TRUNCATE and statements on partitions "
 	    "go unnoticed until --refresh is run");
 	jrn_buf_printf(&checking->cure, "GRANT PROCESS ON *.* TO %s;",
 	    jrn_buf_text(&checking->account));
-	report(checking, false);
+	needs_report(checking, false);
 	return JRN_OK;
 }
 
@@ -149,13 +101,13 @@ check_trust(struct checking *checking, bool makes_triggers, bool distrusts,
 {
 	struct my *my = checking->my;
 
-	if (try_statement(my, TRY_TRIGGER, err) < 0)
+	if (needs_try(my, TRY_TRIGGER, err) < 0)
 		return err->code;
 	if (my->failure == ER_OPTION_PREVENTS_STATEMENT) {
 		findings_add(checking->findings, true,
 		    "the server is read-only", "Name the primary server.");
 	} else if (my->failure == ER_BINLOG_CREATE_ROUTINE_NEED_SUPER ||
-	    (distrusts && was_denied(my))) {
+	    (distrusts && needs_denied(my))) {
 		findings_add(checking->findings, makes_triggers,
 		    "log_bin_trust_function_creators is off, so only a user "
 		    "with SUPER can make or mend triggers",
@@ -198,21 +150,21 @@ check_table(struct checking *checking, const struct my_surveyed *table)
 		my_name(&checking->cure, table->now.name);
 		jrn_buf_puts(&checking->cure,
 		    " ENGINE = InnoDB;\nOr leave it out with -X.");
-		report(checking, true);
+		needs_report(checking, true);
 	} else if (my_trigger_may_doubt(checking->my, &table->whole)) {
 		jrn_buf_printf(&checking->problem,
 		    "table %s has no key, so it is journalled afresh after an "
 		    "update of a unique or foreign key, or of times alone",
 		    table->now.name);
 		jrn_buf_puts(&checking->cure, "Give it a primary key.");
-		report(checking, false);
+		needs_report(checking, false);
 	}
 }
 
 static int
-check_cascades(const struct checking *checking, struct jrn_error *err)
+check_cascades(const struct checking *checking, const struct my_survey *survey,
+    struct jrn_error *err)
 {
-	const struct my_survey *survey = checking->survey;
 	struct jrn_catalog tables = {0};
 	int rc = JRN_OK;
 
@@ -224,29 +176,11 @@ check_cascades(const struct checking *checking, struct jrn_error *err)
 	return rc;
 }
 
-static int
-read_account(struct checking *checking, struct jrn_error *err)
-{
-	struct jrn_buf user = {0};
-	int rc = my_query_text(
-	    checking->my, "SELECT current_user()", NULL, 0, &user, err);
-	const char *at = strrchr(jrn_buf_text(&user), '@');
-
-	if (rc == JRN_OK && at != NULL) {
-		my_text(
-		    &checking->account, user.data, (size_t)(at - user.data));
-		jrn_buf_putc(&checking->account, '@');
-		my_literal(&checking->account, at + 1);
-	}
-	jrn_buf_release(&user);
-	return rc < 0 ? rc : jrn_buf_check(&checking->account, err);
-}
-
 int
 my_trigger_needs(struct my *my, const struct my_survey *survey,
     struct findings *findings, struct jrn_error *err)
 {
-	struct checking checking = {my, survey, .findings = findings};
+	struct checking checking = {my, .findings = findings};
 	bool makes_triggers = false;
 	int rc;
 
@@ -254,9 +188,9 @@ my_trigger_needs(struct my *my, const struct my_survey *survey,
 		makes_triggers |= !survey->tables[i].has_triggers;
 		check_table(&checking, &survey->tables[i]);
 	}
-	if ((rc = check_cascades(&checking, err)) == JRN_OK &&
-	    (rc = read_account(&checking, err)) == JRN_OK &&
-	    (rc = check_grants(&checking, err)) == JRN_OK)
+	if ((rc = check_cascades(&checking, survey, err)) == JRN_OK &&
+	    (rc = needs_read_account(&checking, err)) == JRN_OK &&
+	    (rc = check_grants(&checking, survey, err)) == JRN_OK)
 		rc = check_settings(&checking, makes_triggers, err);
 	findings_add(findings, false,
 	    "with triggers, a change of columns makes the next pull journal "
@@ -264,8 +198,6 @@ my_trigger_needs(struct my *my, const struct my_survey *survey,
 	    "makes "
 	    "writes fail",
 	    "See jrn-mysql(7) before a migration.");
-	jrn_buf_release(&checking.account);
-	jrn_buf_release(&checking.problem);
-	jrn_buf_release(&checking.cure);
+	needs_release(&checking);
 	return rc;
 }
