@@ -175,9 +175,7 @@ sink_define(struct sink *sink, const struct jrn_table *table, uint32_t flags,
 	    jrn_catalog_find(sink_catalog(sink), table->id);
 	const struct jrn_entry created = {
 	    .type = JRN_CT, .flags = flags, .table = table, .ticket = ticket};
-	struct jrn_table renamed, changed = *table;
-	const struct jrn_entry rename = {
-	    .type = JRN_FN, .table = &renamed, .ticket = ticket};
+	struct jrn_table changed = *table;
 	const struct jrn_entry change = {
 	    .type = JRN_CG, .table = &changed, .ticket = ticket};
 
@@ -187,12 +185,17 @@ sink_define(struct sink *sink, const struct jrn_table *table, uint32_t flags,
 	changed.flags |= old->flags & OWES_REFRESH;
 	if (strcmp(old->name, table->name) != 0 ||
 	    strcmp(old->schema, table->schema) != 0) {
-		renamed = *old;
+		struct jrn_table renamed = *old;
+
 		renamed.schema = table->schema;
 		renamed.name = table->name;
 		renamed.flags &= ~(uint32_t)JRN_TABLE_DEFAULT_SCHEMA;
 		renamed.flags |= table->flags & JRN_TABLE_DEFAULT_SCHEMA;
-		if (redefine(sink, rename, err) < 0)
+		if (redefine(sink,
+			(struct jrn_entry){.type = JRN_FN,
+			    .table = &renamed,
+			    .ticket = ticket},
+			err) < 0)
 			return err->code;
 	}
 	return redefine(sink, change, err);
