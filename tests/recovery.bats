@@ -267,3 +267,25 @@ lost_with_a_gap() {
 		done
 	done
 }
+
+local_is_at_end() {
+	[[ $(jrn-checkpoint -j shop --local --format json | jq .sequence) == \
+		"$(jrn-dump shop --format json | jq -s '.[-1].seq')" ]]
+}
+
+@test "a crash of the target takes back nothing that a follower has let go of" {
+	private_postgres wal_writer_delay=10s
+	open_shop sqlite-trigger postgres
+	start_shop
+	background jrn-apply -j shop -t "$TGT" -f
+	for n in 1 2 3; do
+		sell "$n"
+		capture
+		wait_until assert_same_rows "$SRC" "$TGT"
+	done
+	wait_until local_is_at_end
+	finish "$BG_PID" KILL
+	crash_postgres
+	start_postgres
+	assert_same_rows "$SRC" "$TGT"
+}

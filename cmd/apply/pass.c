@@ -43,6 +43,20 @@ count_group(struct applier *applier, uint64_t seq)
 		applier->careful_from = NO_SEQ;
 }
 
+/* If the target crashes and loses a follower's last commits, their checkpoint
+ * goes with them, and they are applied again. */
+static int
+commit_task(struct applier *applier, struct jrn_error *err)
+{
+	int rc;
+
+	applier->task.hurries =
+	    applier->options->follow && applier->task.folder != NULL;
+	rc = task_commit(&applier->task, err);
+	applier->task.hurries = false;
+	return rc;
+}
+
 static int
 commit_group(struct applier *applier, struct jrn_error *err)
 {
@@ -57,7 +71,7 @@ commit_group(struct applier *applier, struct jrn_error *err)
 		if (at.seq == task->state.mark.checkpoint.seq)
 			task->state.captured_at =
 			    jrn_reader_captured(applier->reader);
-		if (task_commit(task, err) < 0)
+		if (commit_task(applier, err) < 0)
 			return failure_of_commit(applier, err) < 0 ? err->code
 								   : PASS_AGAIN;
 	}

@@ -38,6 +38,8 @@ struct db {
 	/* After JRN_EDATA from queued writes: no write with a lower tag is at
 	 * fault.  0 when that is unknown. */
 	uint64_t failed_tag;
+	/* The next commit may show before it is on disk: see write_ops.sync. */
+	bool hurries;
 };
 
 /* Receives one row, which it borrows.  A negative result ends the query and

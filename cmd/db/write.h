@@ -128,6 +128,9 @@ struct write_ops {
 	int (*begin)(struct db *db, struct jrn_error *err);
 	/* Commits only if every queued write succeeded. */
 	int (*commit)(struct db *db, struct jrn_error *err);
+	/* Outside a transaction: waits until every commit is on disk.  NULL if
+	 * commit() always does, whatever db->hurries says. */
+	int (*sync)(struct db *db, struct jrn_error *err);
 	/* Also abandons a bulk load.  Harmless outside a transaction. */
 	int (*rollback)(struct db *db, struct jrn_error *err);
 	/* Waits for the queue.  *rows, unless NULL, is how many rows the last

@@ -142,7 +142,10 @@ task_write_local(struct task *task, struct jrn_error *err)
 {
 	if (task->folder == NULL || !task->local_is_old)
 		return JRN_OK;
-	task->local_is_old = false;
+	if (task->is_unsynced &&
+	    task->db->engine->write->sync(task->db, err) < 0)
+		return err->code;
+	task->local_is_old = task->is_unsynced = false;
 	task->local_written_ms = clock_steady_ms();
 	if (local_write(task->folder, &task->state, err) == JRN_OK)
 		return JRN_OK;
@@ -167,14 +170,20 @@ task_register(struct task *task, struct jrn_error *err)
 static int
 commit(struct task *task, struct jrn_error *err)
 {
+	struct db *db = task->db;
+	const bool writes_local = !task->model->target_state ||
+	    clock_steady_ms() - task->local_written_ms >= LOCAL_PERIOD_MS;
+	int rc;
+
 	task->in_transaction = false;
-	if (task->db->engine->write->commit(task->db, err) < 0)
-		return err->code;
+	task->is_unsynced = db->hurries =
+	    task->hurries && !writes_local && db->engine->write->sync != NULL;
+	rc = db->engine->write->commit(db, err);
+	db->hurries = false;
+	if (rc < 0)
+		return rc;
 	task->local_is_old = true;
-	if (task->model->target_state &&
-	    clock_steady_ms() - task->local_written_ms < LOCAL_PERIOD_MS)
-		return JRN_OK;
-	return task_write_local(task, err);
+	return writes_local ? task_write_local(task, err) : JRN_OK;
 }
 
 int

@@ -220,7 +220,9 @@ struct task {
 	const struct model *model;
 	const char *folder; /* the journal's, or NULL */
 	bool in_transaction;
-	bool has_tables; /* jrn_txn_state is known to exist */
+	bool has_tables;  /* jrn_txn_state is known to exist */
+	bool hurries;     /* commits may show before they are on disk */
+	bool is_unsynced; /* the last one may have */
 	bool local_is_old;
 	int64_t local_written_ms;
 };

@@ -122,7 +122,20 @@ commit(struct db *db, struct jrn_error *err)
 	    PQtransactionStatus(pg->conn) == PQTRANS_INERROR)
 		return jrn_fail(err, JRN_EDATA,
 		    "%s: cannot commit after a failed write", pg->label);
-	return pg_exec(pg, "COMMIT", err);
+	return pg_exec(pg,
+	    db->hurries ? "SET LOCAL synchronous_commit = off; COMMIT"
+			: "COMMIT",
+	    err);
+}
+
+/* Only a transaction that wrote something waits for the disk. */
+static int
+sync_commits(struct db *db, struct jrn_error *err)
+{
+	if (pg_settle(pg_of(db), err) < 0)
+		return err->code;
+	return pg_exec(pg_of(db),
+	    "SELECT pg_catalog.pg_logical_emit_message(true, 'jrn', '')", err);
 }
 
 static int
@@ -275,6 +288,7 @@ const struct write_ops postgres_write_ops = {
     .lock = take_lock,
     .begin = begin,
     .commit = commit,
+    .sync = sync_commits,
     .rollback = rollback,
     .flush = flush,
     .run = run,
