@@ -5,8 +5,7 @@
 load helpers
 load shop
 load model
-
-SHOP_TARGETS=(postgres sqlite mariadb)
+load ways
 
 # The names of a table's columns in the target, in byte order.
 columns_of() {
@@ -15,14 +14,6 @@ columns_of() {
 
 tables_of_target() {
 	on_db tables "$TGT" | LC_ALL=C sort | paste -sd ' '
-}
-
-state_of() {
-	counter "$1" state | tr -d '"'
-}
-
-accept() {
-	jrn-checkpoint -t "$TGT" --recover structure "$@"
 }
 
 migrate() {
@@ -252,12 +243,8 @@ shuffle_tables() {
 	[[ $(tables_of_target) == 'item shelf' ]]
 }
 
-@test "tables are created, swapped and dropped in each target" {
-	on_each_target shuffle_tables
-}
-
-@test "tables are created, swapped and dropped from each source" {
-	on_each_source shuffle_tables
+@test "tables are created, swapped and dropped" {
+	on_each_pair shuffle_tables
 }
 
 replace_item() {
