@@ -16,7 +16,7 @@ main(int argc, char *argv[])
 	    {"local", NULL, "use the journal's copy, not the target's",
 		&flags.local, NULL},
 	    {"list", NULL, "list every task", &flags.list, NULL},
-	    {"recover", "POINT|load|none",
+	    {"recover", "POINT|load|structure|none",
 		"tell the next jrn-apply where to go on from", NULL,
 		&flags.recover},
 	    {"ack", "CHECKPOINT", "record how far a task on another host is",

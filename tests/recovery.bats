@@ -60,6 +60,37 @@ sell() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
+@test "a table fails, drifts, is truncated, and loses its slot" {
+	open_shop postgres sqlite
+	start_shop
+	sql "$TGT" 'DELETE FROM item WHERE id = 1'
+	sell 1
+	capture
+	run -1 recipe 'One table holds up the others'
+	assert_same_rows "$SRC" "$TGT" sale
+	apply -o repair=skip
+	recipe 'Rows changed with no row event'
+	assert_same_rows "$SRC" "$TGT"
+
+	sql "$SRC" 'ALTER TABLE item ADD size integer; UPDATE item SET size = id'
+	capture
+	apply
+	recipe 'A table has drifted, or stopped at a structure change'
+	assert_same_rows "$SRC" "$TGT"
+
+	sql "$SRC" 'TRUNCATE sale'
+	capture
+	run -1 apply -o truncate=no
+	recipe 'A truncate or a partition stops a table'
+	assert_sql "$TGT" 'SELECT count(*) FROM sale' 4
+
+	sql "$SRC" "SELECT pg_drop_replication_slot('jrn_' || id) FROM jrn.capture"
+	sell 2
+	run -1 capture
+	recipe 'The source no longer has the changes'
+	assert_same_rows "$SRC" "$TGT"
+}
+
 @test "a table is wrong" {
 	for display in 1 2; do
 		open_shop postgres postgres
@@ -172,7 +203,7 @@ lost_with_a_gap() {
 	run -1 recipe 'The journal is lost or damaged'
 	[[ $output == *--drop* || $output == *load* ]]
 	[[ ! -e shop/000001.JRN ]]
-	recipe 'The source no longer has the changes'
+	recipe 'The source no longer has the changes' 2
 	sell 3
 	level
 }
