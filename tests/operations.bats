@@ -67,10 +67,10 @@ each_member_key() {
 	[[ $(counter event skips) == 1 ]]
 
 	sql "$SRC" 'ALTER TABLE p0 RENAME TO oldest; DROP TABLE oldest'
-	refused 1 '(MN, table event)*member_remove = no' catch_up -o member_remove=no
+	refused 1 'MN, table event*member_remove = no' catch_up -o member_remove=no
 	apply -o member_remove=skip
 	sql "$SRC" 'DROP TABLE p1'
-	refused 1 '(MD, table event)*member_remove = no' catch_up -o member_remove=no
+	refused 1 'MD, table event*member_remove = no' catch_up -o member_remove=no
 	apply -o member_remove=yes
 	assert_ids event '1 20 30 99'
 }
@@ -103,7 +103,7 @@ each_member_key() {
 	for id in 4 5; do
 		sql "$SRC" "VACUUM; INSERT INTO item VALUES ($id, 'new', 1)"
 		capture
-		refused 1 '(RG, table *reorganize = no' apply -o reorganize=no
+		refused 1 'RG, table *reorganize = no' apply -o reorganize=no
 		assert_sql "$TGT" 'SELECT max(id) FROM item' $((id - 1))
 		level -o "reorganize=$([[ $id == 4 ]] && echo skip || echo yes)"
 		[[ $(counter sale skips) == 1 ]]

@@ -126,6 +126,7 @@ define_as_stale(
 	return rc;
 }
 
+/* It lies at the gap's far end, so that a load from within the gap takes it. */
 int
 refresh_across_gap(
     struct sink *sink, const struct capture_start *start, struct jrn_error *err)
@@ -136,10 +137,8 @@ refresh_across_gap(
 	    .pos = start->pos,
 	    .resume = jrn_buf_text(&start->resume),
 	    .resume_len = start->resume.len};
-	struct jrn_txn begin = txn;
 
-	begin.pos = jrn_writer_header(sink->writer)->start.pos;
-	if (sink_begin(sink, &begin, err) < 0 ||
+	if (sink_begin(sink, &txn, err) < 0 ||
 	    define_as_stale(sink, &start->tables, err) < 0 ||
 	    sink_commit(sink, &txn, false, err) < 0)
 		return err->code;
