@@ -3,6 +3,7 @@
 # make demo             the main job, on SQLite
 # make test             every test; TESTS=tests/load.bats picks some
 # make test-sanitize    the same, under ASan and UBSan
+# make cases            tests/cases and the model's keys, by every method and mode
 # make torture          the long run of crashes; KILLS=1000 SEED=1
 # make bench            jrn beside its peers; WORKLOADS=load SIZE=10 RUNS=1
 # make lint, format     C_FILES='cmd/db/*.c' picks some
@@ -170,6 +171,14 @@ torture: all
 	@$(WITH_BUILD) KILLS=$(KILLS) TEST_TIMEOUT=3600 FILE_TIMEOUT=14400 \
 		bash tests/run $(wildcard tests/torture*.bats)
 
+cases: all
+	@export EVERY_WAY=1 TEST_TIMEOUT=1800 FILE_TIMEOUT=3600; \
+	$(WITH_BUILD) bash tests/run tests/cases.bats && \
+	for mode in auto batch transactional; do \
+		$(WITH_BUILD) MODE=$$mode bash tests/run \
+			$$(grep -l '^load ways' tests/*.bats) || exit; \
+	done
+
 bench: all
 	@$(WITH_BUILD) tests/bench/run $(WORKLOADS)
 
@@ -238,7 +247,7 @@ install: all
 uninstall:
 	rm -f $(foreach file,$(INSTALLED),'$(DESTDIR)$(file)')
 
-.PHONY: clean demo test test-sanitize torture bench lint $(LINTS) format install \
+.PHONY: clean demo test test-sanitize cases torture bench lint $(LINTS) format install \
 	uninstall FORCE
 .SECONDARY: $(call objects,$(COMMAND_SOURCES) $(UNIT_SOURCES))
 .DELETE_ON_ERROR:

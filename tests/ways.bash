@@ -28,7 +28,7 @@ setup() {
 	SHOP_SOURCES=(postgres postgres-trigger sqlite-trigger)
 	for engine in $(mysql_engines); do
 		SHOP_TARGETS+=("$engine")
-		SHOP_SOURCES+=("$engine-trigger")
+		SHOP_SOURCES+=("$engine" "$engine-trigger")
 	done
 }
 
