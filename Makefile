@@ -7,6 +7,7 @@
 # make torture          the long run of crashes; KILLS=1000 SEED=1
 # make bench            jrn beside its peers; WORKLOADS=load SIZE=10 RUNS=1
 # make lint, format     C_FILES='cmd/db/*.c' picks some
+# make deb              a Debian package, in build/
 # make install, uninstall, clean
 
 B ?= build
@@ -17,11 +18,13 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 JOBS ?= 2
 
 BUILD_PACKAGES = gcc libc6-dev pkgconf zlib1g-dev libpq-dev libsqlite3-dev \
 	sqlite3 default-libmysqlclient-dev libzstd-dev
-TEST_PACKAGES = bats jq libcmocka-dev postgresql mariadb-server sysbench openssl time
+TEST_PACKAGES = bats jq libcmocka-dev postgresql mariadb-server sysbench openssl time \
+	kcat rsync dpkg-dev git
 LINT_PACKAGES = clang-format clang-tidy cppcheck shellcheck mandoc
 
 AFTER_DEPS = $(filter-out deps,$(MAKECMDGOALS))
@@ -187,7 +190,7 @@ bench: all
 C_FILES = $(shell find libjrn cmd tests examples -name '*.[ch]')
 LINTED = $(wildcard $(C_FILES))
 LINTED_SOURCES = $(filter $(SOURCES),$(LINTED))
-SCRIPTS = $(shell find .ci tests examples -type f \( -name '*.bash' -o \
+SCRIPTS = $(shell find .ci cmd tests examples -type f \( -name '*.bash' -o \
 	-name '*.bats' -o -name '*.sh' -o ! -name '*.*' \
 	-exec grep -q '^.!.*sh$$' {} \; \) -print)
 LINTS = lint-format lint-shell lint-man lint-warnings lint-cppcheck lint-tidy
@@ -230,6 +233,7 @@ man_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 INSTALLED = $(addprefix $(BINDIR)/,$(notdir $(COMMANDS))) \
 	$(addprefix $(LIBDIR)/,$(notdir $(LIBRARIES)) $(SONAME) libjrn.so \
 	pkgconfig/jrn.pc) $(INCLUDEDIR)/jrn.h \
+	$(addprefix $(COMPLETIONDIR)/,jrn $(notdir $(COMMANDS))) \
 	$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 
 install: all
@@ -243,12 +247,22 @@ install: all
 		/dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/jrn.pc'
 	$(foreach page,$(MAN_PAGES),install -D -m 644 $(page) \
 		'$(DESTDIR)$(call man_path,$(page))' &&) :
+	sed 's|@COMMANDS@|$(notdir $(COMMANDS))|' cmd/cli/completion.bash | \
+		install -D -m 644 /dev/stdin '$(DESTDIR)$(COMPLETIONDIR)/jrn'
+	$(foreach name,$(notdir $(COMMANDS)),\
+		ln -sf jrn '$(DESTDIR)$(COMPLETIONDIR)/$(name)' &&) :
+
+deb: all
+	@rm -rf $(B)/deb
+	@umask 022 && $(MAKE) -s install DESTDIR='$(abspath $(B))/deb/debian/jrn' \
+		PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
+	@bash .ci/pack-deb $(B)/deb $(VERSION) $(B)
 
 uninstall:
 	rm -f $(foreach file,$(INSTALLED),'$(DESTDIR)$(file)')
 
 .PHONY: clean demo test test-sanitize cases torture bench lint $(LINTS) format install \
-	uninstall FORCE
+	deb uninstall FORCE
 .SECONDARY: $(call objects,$(COMMAND_SOURCES) $(UNIT_SOURCES))
 .DELETE_ON_ERROR:
 -include $(shell find $(B)/obj -name '*.d' 2>/dev/null)

@@ -2,9 +2,18 @@
 # What a new user meets first: the demo, and an installation.
 
 load helpers
+load sample
 
 make_in_stage() {
 	make -s -C "$ROOT" B="$BUILD" DESTDIR="$PWD/the stage" PREFIX=/opt/jrn "$1"
+}
+
+# offers COMMAND WORD... prints what the installed completion has for the last.
+offers() {
+	# shellcheck disable=SC2016 # for the other shell
+	bash -c 'source "the stage/opt/jrn/share/bash-completion/completions/$1" &&
+		complete -p "$1" >/dev/null && COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) &&
+		_jrn "$1" && echo "${COMPREPLY[*]}"' - "$@"
 }
 
 @test "the demo copies a shop and proves the copy equal" {
@@ -27,28 +36,27 @@ make_in_stage() {
 		name=$(basename "$source" .c)
 		"the stage/opt/jrn/bin/$name" --version
 		[[ -s "the stage/opt/jrn/share/man/man1/$name.1" ]]
+		[[ $(offers "$name" --vers) == --version ]]
 	done
 	[[ -s "the stage/opt/jrn/share/man/man5/jrn.5" ]]
+	[[ $(offers jrn-dump --format '') == 'text json sql debezium jrn' ]]
+	[[ $(offers jrn-dump --dialect = p) == postgres ]]
+	[[ $(offers jrn-apply -F e) == end && $(offers jrn-apply -f --ex) == '--exec --exclude' ]]
+	[[ $(offers jrn-status --w) == --wait && -z $(offers jrn-dump -j '') ]]
 	make_in_stage uninstall
 	[[ -z $(find "the stage" ! -type d) ]]
 }
 
-@test "a program builds against the installed library, shared or static" {
+@test "reader.c builds against the installed library, shared or static" {
 	make_in_stage install
 	mv "the stage" stage
 	lib=$PWD/stage/opt/jrn/lib
-	cat >user.c <<-'C'
-		#include <jrn.h>
-		int main(void) {
-			struct jrn_reader *reader;
-			struct jrn_error err;
-			return jrn_reader_open(&reader, "user.c", &err) != JRN_EFORMAT;
-		}
-	C
+	make_sample
+	changes=$'2 PT orders\n3 PT orders\n6 UP orders\n10 PT notes\n13 DL orders'
 	export PKG_CONFIG_PATH=$lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$PWD/stage
 	read -ra flags <<<"${SANITIZE-} $(pkg-config --cflags --libs jrn)"
-	cc -o shared user.c "${flags[@]}"
-	LD_LIBRARY_PATH=$lib ./shared
+	cc -o shared "$ROOT/examples/reader.c" "${flags[@]}"
+	[[ $(LD_LIBRARY_PATH=$lib ./shared shop) == "$changes" ]]
 	symbols=$(nm -j --defined-only -g "$lib/libjrn.a" &&
 		nm -j --defined-only -D "$lib/libjrn.so")
 	[[ $symbols == *jrn_reader_open* ]]
@@ -56,6 +64,26 @@ make_in_stage() {
 
 	rm "$lib"/libjrn.so*
 	read -ra flags <<<"${SANITIZE-} $(pkg-config --static --cflags --libs jrn)"
-	cc -o static user.c "${flags[@]}"
-	./static
+	cc -o static "$ROOT/examples/reader.c" "${flags[@]}"
+	[[ $(./static shop) == "$changes" ]]
+	run -1 ./static missing
+}
+
+@test "a clone makes a package that runs the main job with the clone gone" {
+	skip_if_sanitized
+	command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is not installed"
+	git -C "$ROOT" rev-parse --verify --quiet HEAD >/dev/null || skip "no git checkout"
+	git clone --quiet --depth 1 "file://$ROOT" clone
+	MAKEFLAGS='' make -s -C clone CFLAGS=-O0 deb
+	mv clone/build/jrn_*.deb jrn.deb
+	rm -rf clone
+	[[ $(dpkg-deb --field jrn.deb Depends) == *libpq5*libsqlite3*zlib1g* ]]
+	run -1 grep -v ' root/root ' < <(dpkg-deb --contents jrn.deb)
+	dpkg-deb --extract jrn.deb root
+	run -0 env -i "PATH=$PWD/root/usr/bin:/usr/bin:/bin" "TMPDIR=$PWD" \
+		bash root/usr/share/doc/jrn/examples/demo.sh
+	[[ ${lines[-1]} == "The copy equals the shop: 4 rows." ]]
+	gzip -t root/usr/share/man/man7/jrn.7.gz
+	[[ -s root/usr/share/bash-completion/completions/jrn-apply ]]
+	compgen -G 'root/usr/lib/*/pkgconfig/jrn.pc'
 }

@@ -71,6 +71,37 @@ in_postgres() {
 	[[ $stderr == *'table t has a CG entry'* ]]
 }
 
+@test "after --init with images=full, a delete is undone with its cascade" {
+	in_postgres "CREATE TABLE a (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, v text);
+		CREATE TABLE b (id int PRIMARY KEY, a int REFERENCES a ON DELETE CASCADE);
+		ALTER TABLE a ALTER v SET STORAGE EXTERNAL; ALTER TABLE a ADD n int" \
+		"INSERT INTO a (v) VALUES (repeat('x', 9000)); INSERT INTO b VALUES (5, 1)"
+	jrn-capture -s "$PG" -j pg --init -o images=full
+	jrn-capture -s "$PG" -j pg
+	start=$(jrn-seek pg --from end)
+	sql "$PG" "UPDATE a SET n = 1; DELETE FROM a"
+	jrn-capture -s "$PG" -j pg
+	jrn-dump pg --undo --from "$start" | PGOPTIONS='-c session_replication_role=replica' sql "$PG"
+	assert_sql "$PG" "SELECT b.id, length(v), n FROM a JOIN b ON b.a = a.id" '5|9000|'
+}
+
+@test "an undo is refused after a cascade that was not logged, and for chosen columns" {
+	MY=$(new_db mariadb source)
+	sql "$MY" "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY, v int);
+		CREATE TABLE b (id int PRIMARY KEY, a int, FOREIGN KEY (a) REFERENCES a (id) ON DELETE CASCADE);
+		INSERT INTO a VALUES (1); INSERT INTO b VALUES (1, 1); INSERT INTO c VALUES (1, 1)"
+	printf '[table c]\ncapture_columns = id\n' >model
+	jrn-trigger-pull -s "$MY" -j my -m model --init 2>/dev/null
+	sql "$MY" "DELETE FROM a; DELETE FROM c"
+	jrn-trigger-pull -s "$MY" -j my
+	run -1 jrn-dump my --undo -T a
+	[[ $output == *'(DL, a): the rows that its cascades changed'* ]]
+	run -1 jrn-dump my --undo -T c
+	[[ $output == *'(DL, c): the before image is incomplete'* ]]
+	run -0 jrn-dump my --format debezium
+	[[ $output == *'warning: table a'*cascades* ]]
+}
+
 @test "Debezium events have its keys, operations and encodings" {
 	in_postgres "CREATE TABLE t (id int PRIMARY KEY, big text, n numeric, raw bytea,
 		d date, at time, us timestamp, ms timestamp(3), zoned timestamptz);
@@ -112,6 +143,7 @@ in_postgres() {
 	piped jrn-dump --format jrn --from 5 --to 13 | jrn-dump --format json | diff - middle
 	piped jrn-dump --format jrn --from 5 --to "$(field 8 time)" | jrn-dump --format json | diff - middle
 	run -2 jrn-dump shop --format jrn -X notes
+	run -2 script -qec 'jrn-dump shop --format jrn' /dev/null
 
 	jrn-load -s "$SRC" -j shop | jrn-dump --format jrn | jrn-apply -t sqlite:copy.db
 	background jrn-dump shop -f --format jrn --from 9 >stream

@@ -1,5 +1,5 @@
 # jrn-dump --format sql and --undo, run by each engine's own client.
-# engines: postgres sqlite
+# engines: postgres mariadb mysql8 sqlite
 # shellcheck disable=SC2154 # run sets stderr
 
 load helpers
