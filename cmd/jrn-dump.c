@@ -8,13 +8,15 @@ static struct show_request request;
 static bool check;
 
 static const struct own_option own[] = {
-    {"type", "PT,DL", "only entries of these types", .value = &request.filters.types},
+    {"type", "PT,DL", "only entries of these types",
+	.value = &request.filters.types},
     {"key", "COL=VALUE", "one row's history; more columns after commas",
 	.value = &request.filters.key},
     {"txn", "ID", "only this transaction", .value = &request.filters.txn},
     {"dialect", "ENGINE", "whose SQL to write, if not the source's",
 	.value = &request.dialect},
-    {"undo", NULL, "write the SQL that reverses the changes", .flag = &request.undo},
+    {"undo", NULL, "write the SQL that reverses the changes",
+	.flag = &request.undo},
     {"stats", NULL, "count by table, and list the largest transactions",
 	.flag = &request.stats},
     {"check", NULL, "verify every checksum and sequence", .flag = &check},
@@ -40,8 +42,10 @@ check_report(const struct options *options, struct jrn_error *err)
 	}
 	if (request.undo || request.dialect != NULL ||
 	    (!options->json && strcmp(options->format, "text") != 0)) {
-		jrn_fail(err, JRN_EUSAGE, "--%s prints a report, as text or JSON", name);
-		return jrn_hint(err, "Leave out --undo, --dialect and any other --format.");
+		jrn_fail(err, JRN_EUSAGE,
+		    "--%s prints a report, as text or JSON", name);
+		return jrn_hint(
+		    err, "Leave out --undo, --dialect and any other --format.");
 	}
 	if (check &&
 	    (request.stats || filters->types != NULL || filters->key != NULL ||
@@ -58,7 +62,8 @@ run(const struct options *options, struct jrn_error *err)
 {
 	if (reports(options) && check_report(options, err) < 0)
 		return err->code;
-	return check ? show_check(options, err) : show_entries(options, &request, err);
+	return check ? show_check(options, err)
+		     : show_entries(options, &request, err);
 }
 
 int

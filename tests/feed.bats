@@ -90,6 +90,15 @@ sequences() {
 	[[ $(sequences got) == "$(seq 9 20 | xargs)" ]]
 }
 
+@test "under mode = batch a follower gathers transactions" {
+	background jrn-apply shop -n feed -f --from 9 --to 17 -o mode=batch -o batch_time=1h \
+		--exec 'echo "$JRN_FIRST_SEQUENCE-$JRN_LAST_SEQUENCE" >>got'
+	wait_until is_at 8
+	journal_sql "DELETE FROM orders"
+	finish "$BG_PID"
+	[[ $status == 0 && $(<got) == 9-17 ]]
+}
+
 @test "a feed remembers its tables, and takes a recovery" {
 	feed --from first -T notes --exec 'cat >got'
 	[[ $(sequences got) == '9 10 11 12 14' ]]

@@ -1,5 +1,5 @@
 # jrn-dump's other formats.  script.bats runs the SQL on every engine.
-# shellcheck disable=SC2154 # run sets stderr
+# shellcheck disable=SC2016,SC2154 # backticks are MySQL's; run sets stderr
 
 load helpers
 load sample

@@ -1,6 +1,6 @@
 # jrn-dump --format sql and --undo, run by each engine's own client.
 # engines: postgres mariadb mysql8 sqlite
-# shellcheck disable=SC2154 # run sets stderr
+# shellcheck disable=SC2016,SC2153 # backticks are MySQL's; the runner sets ENGINE
 
 load helpers
 

@@ -28,8 +28,8 @@ adopt(const struct script_dialect *dialect, struct jrn_column *column)
 	column->native = column->collation = "";
 	if (type == JRN_T_GEOMETRY) {
 		column->type = JRN_T_BYTES;
-	} else if (type == JRN_T_ANY || type == JRN_T_OTHER || type == JRN_T_ARRAY ||
-	    type == JRN_T_ENUM || type == JRN_T_SET) {
+	} else if (type == JRN_T_ANY || type == JRN_T_OTHER ||
+	    type == JRN_T_ARRAY || type == JRN_T_ENUM || type == JRN_T_SET) {
 		column->type = JRN_T_TEXT;
 		column->size = 0;
 	}
@@ -41,7 +41,8 @@ static bool
 adopt_columns(struct draft *draft)
 {
 	const uint32_t count = draft->source->column_count;
-	struct jrn_column *columns = jrn_arena_array(&draft->script->arena, count + 1, sizeof *columns);
+	struct jrn_column *columns =
+	    jrn_arena_array(&draft->script->arena, count + 1, sizeof *columns);
 
 	for (uint32_t i = 0; columns != NULL && i < count; i++) {
 		columns[i] = draft->source->columns[i];
@@ -60,10 +61,12 @@ check_names(const struct jrn_table *table, struct jrn_error *err)
 	    text_is_printable(table->schema, strlen(table->schema));
 
 	for (uint32_t i = 0; printable && i < table->column_count; i++)
-		printable = text_is_printable(table->columns[i].name, strlen(table->columns[i].name));
+		printable = text_is_printable(
+		    table->columns[i].name, strlen(table->columns[i].name));
 	if (printable)
 		return JRN_OK;
-	jrn_fail(err, JRN_EDATA, "a name has a control character, and the output is a terminal");
+	jrn_fail(err, JRN_EDATA,
+	    "a name has a control character, and the output is a terminal");
 	return jrn_hint(err, "Send the script to a file or a pipe.");
 }
 
@@ -71,18 +74,24 @@ static int
 open_draft(struct draft *draft, struct script *script, struct jrn_buf *sql,
     const struct jrn_table *source, struct jrn_error *err)
 {
-	*draft = (struct draft){.script = script, .dialect = script->dialect, .sql = sql,
-	    .source = source, .shape = *source,
-	    .is_foreign = strcmp(source->engine, script->dialect->engine) != 0, .err = err};
+	*draft = (struct draft){.script = script,
+	    .dialect = script->dialect,
+	    .sql = sql,
+	    .source = source,
+	    .shape = *source,
+	    .is_foreign = strcmp(source->engine, script->dialect->engine) != 0,
+	    .err = err};
 	jrn_arena_reset(&script->arena);
 	if ((source->flags & JRN_TABLE_DEFAULT_SCHEMA) != 0) {
 		draft->shape.schema = "";
 	} else if (!draft->dialect->dialect->has_schemas) {
 		jrn_buf_reset(&script->scratch);
-		jrn_buf_printf(&script->scratch, "%s_%s", source->schema, source->name);
+		jrn_buf_printf(
+		    &script->scratch, "%s_%s", source->schema, source->name);
 		draft->shape.name = jrn_buf_text(&script->scratch);
 	}
-	if (script->scratch.failed || (draft->is_foreign && !adopt_columns(draft)))
+	if (script->scratch.failed ||
+	    (draft->is_foreign && !adopt_columns(draft)))
 		return jrn_fail_memory(err);
 	return script->for_terminal ? check_names(source, err) : JRN_OK;
 }
@@ -90,7 +99,8 @@ open_draft(struct draft *draft, struct script *script, struct jrn_buf *sql,
 static void
 add_name(struct draft *draft, uint32_t at)
 {
-	sql_name(draft->sql, draft->dialect->dialect, draft->shape.columns[at].name);
+	sql_name(
+	    draft->sql, draft->dialect->dialect, draft->shape.columns[at].name);
 }
 
 static void
@@ -116,19 +126,23 @@ add_value(struct draft *draft, uint32_t at, const struct jrn_value *given)
 	if (draft->rc < 0)
 		return;
 	if (draft->is_foreign)
-		draft->rc = fit_value(from, to, draft->dialect->holds, given, &value, &draft->script->arena, err);
+		draft->rc = fit_value(from, to, draft->dialect->holds, given,
+		    &value, &draft->script->arena, err);
 	if (value.kind == JRN_NULL)
 		jrn_buf_puts(draft->sql, "NULL");
-	else if (draft->rc == JRN_OK && (why = draft->dialect->literal(draft->sql, to, &value)) != NULL)
+	else if (draft->rc == JRN_OK &&
+	    (why = draft->dialect->literal(draft->sql, to, &value)) != NULL)
 		draft->rc = fit_refuse(from, to, given, why, err);
 	if (draft->rc != JRN_EDATA)
 		return;
 	jrn_fail(err, JRN_EDATA, "column \"%s\": %s", from->name, err->message);
-	jrn_hint(err, "Use the source's own dialect, or leave that change out.");
+	jrn_hint(
+	    err, "Use the source's own dialect, or leave that change out.");
 }
 
 static void
-add_form(struct draft *draft, const char *form, uint32_t at, const struct jrn_value *value)
+add_form(struct draft *draft, const char *form, uint32_t at,
+    const struct jrn_value *value)
 {
 	for (; *form != '\0'; form++) {
 		if (*form == '@')
@@ -141,7 +155,8 @@ add_form(struct draft *draft, const char *form, uint32_t at, const struct jrn_va
 }
 
 static void
-add_test(struct draft *draft, const char *form, uint32_t at, const struct jrn_value *value)
+add_test(struct draft *draft, const char *form, uint32_t at,
+    const struct jrn_value *value)
 {
 	jrn_buf_puts(draft->sql, sql_before_test(draft->tests++));
 	add_form(draft, form, at, value);
@@ -151,7 +166,8 @@ static void
 add_null_test(struct draft *draft, uint32_t at)
 {
 	const char *is_null = draft->dialect->dialect->is_null;
-	const bool is_plain = is_null == NULL || draft->shape.columns[at].type != JRN_T_OTHER;
+	const bool is_plain =
+	    is_null == NULL || draft->shape.columns[at].type != JRN_T_OTHER;
 
 	add_test(draft, "@", at, NULL);
 	jrn_buf_puts(draft->sql, is_plain ? " IS NULL" : is_null);
@@ -167,9 +183,11 @@ is_key(const struct jrn_table *table, uint32_t at)
 }
 
 static bool
-is_writable(const struct draft *draft, const struct jrn_value *image, uint32_t at)
+is_writable(
+    const struct draft *draft, const struct jrn_value *image, uint32_t at)
 {
-	return value_is_given(&image[at]) && (draft->shape.columns[at].flags & JRN_COL_GENERATED) == 0;
+	return value_is_given(&image[at]) &&
+	    (draft->shape.columns[at].flags & JRN_COL_GENERATED) == 0;
 }
 
 /* What the column held; NULL if the journal does not say. */
@@ -198,7 +216,8 @@ has_key(const struct script_row *row)
 }
 
 static void
-add_column_tests(struct draft *draft, uint32_t at, const struct jrn_value *value, bool exactly)
+add_column_tests(struct draft *draft, uint32_t at,
+    const struct jrn_value *value, bool exactly)
 {
 	const struct script_dialect *dialect = draft->dialect;
 	const struct jrn_column *column = &draft->shape.columns[at];
@@ -213,7 +232,10 @@ add_column_tests(struct draft *draft, uint32_t at, const struct jrn_value *value
 	}
 	same = exactly ? dialect->same(column, value) : NULL;
 	if (in_key || same == NULL)
-		add_test(draft, dialect->equal != NULL ? dialect->equal(column) : SCRIPT_EQUAL, at, value);
+		add_test(draft,
+		    dialect->equal != NULL ? dialect->equal(column)
+					   : SCRIPT_EQUAL,
+		    at, value);
 	if (same != NULL)
 		add_test(draft, same, at, value);
 }
@@ -229,7 +251,8 @@ add_where(struct draft *draft, const struct script_row *row)
 		dialect->one_row_open(draft->sql, &draft->shape);
 	for (uint32_t i = 0; i < draft->shape.column_count; i++)
 		if (old_value(row, i) != NULL)
-			add_column_tests(draft, i, old_value(row, i), by_image || row->is_guarded);
+			add_column_tests(draft, i, old_value(row, i),
+			    by_image || row->is_guarded);
 	jrn_buf_puts(draft->sql, sql_after_tests(draft->tests));
 	if (by_image)
 		jrn_buf_puts(draft->sql, dialect->one_row_close);
@@ -263,7 +286,8 @@ add_verb(struct draft *draft, const char *verb, const struct script_row *row)
 {
 	const char *clause = draft->dialect->guarded_verb;
 
-	jrn_buf_printf(draft->sql, "%s%s ", verb, row->is_guarded && clause != NULL ? clause : "");
+	jrn_buf_printf(draft->sql, "%s%s ", verb,
+	    row->is_guarded && clause != NULL ? clause : "");
 }
 
 static void
@@ -278,7 +302,8 @@ add_insert(struct draft *draft, const struct script_row *row)
 	jrn_buf_puts(draft->sql, " (");
 	add_list(draft, "@", row->after);
 	jrn_buf_puts(draft->sql, ") ");
-	if (override != NULL && override[0] != '\0' && has_serial(&draft->shape))
+	if (override != NULL && override[0] != '\0' &&
+	    has_serial(&draft->shape))
 		jrn_buf_printf(draft->sql, "%s ", override);
 	jrn_buf_puts(draft->sql, "VALUES (");
 	add_list(draft, "?", row->after);
@@ -290,7 +315,8 @@ static int
 add_update(struct draft *draft, const struct script_row *row)
 {
 	const uint32_t count = draft->shape.column_count;
-	struct jrn_value *set = jrn_arena_array(&draft->script->arena, count + 1, sizeof *set);
+	struct jrn_value *set =
+	    jrn_arena_array(&draft->script->arena, count + 1, sizeof *set);
 	bool changes = false;
 
 	if (set == NULL)
@@ -317,8 +343,8 @@ add_update(struct draft *draft, const struct script_row *row)
 }
 
 int
-script_write(struct script *script, struct jrn_buf *sql, const struct script_row *row,
-    struct jrn_error *err)
+script_write(struct script *script, struct jrn_buf *sql,
+    const struct script_row *row, struct jrn_error *err)
 {
 	struct draft draft;
 
@@ -343,9 +369,11 @@ is_bounded(const struct draft *draft, const struct jrn_member *member)
 	enum jrn_type type;
 
 	if (member->bound != JRN_BOUND_RANGE)
-		return member->bound == JRN_BOUND_LIST && member->value_count > 0;
+		return member->bound == JRN_BOUND_LIST &&
+		    member->value_count > 0;
 	if (member->value_count != 2 ||
-	    (!value_is_given(&member->values[0]) && !value_is_given(&member->values[1])))
+	    (!value_is_given(&member->values[0]) &&
+		!value_is_given(&member->values[1])))
 		return false;
 	type = draft->source->columns[member->column].type;
 	return !draft->is_foreign || type == JRN_T_INT || type == JRN_T_DATE ||
@@ -360,24 +388,32 @@ add_bound(struct draft *draft, const struct jrn_member *member)
 
 		if (member->bound == JRN_BOUND_LIST) {
 			jrn_buf_puts(draft->sql, i > 0 ? " OR " : "");
-			add_form(draft, value->kind == JRN_NULL ? "@ IS NULL" : SCRIPT_EQUAL, member->column, value);
+			add_form(draft,
+			    value->kind == JRN_NULL ? "@ IS NULL"
+						    : SCRIPT_EQUAL,
+			    member->column, value);
 		} else if (value_is_given(value)) {
-			add_test(draft, i == 0 ? "@ >= ?" : "@ < ?", member->column, value);
+			add_test(draft, i == 0 ? "@ >= ?" : "@ < ?",
+			    member->column, value);
 		}
 	}
 }
 
 int
-script_clear(struct script *script, struct jrn_buf *sql, const struct jrn_table *table,
-    const struct jrn_member *member, struct jrn_error *err)
+script_clear(struct script *script, struct jrn_buf *sql,
+    const struct jrn_table *table, const struct jrn_member *member,
+    struct jrn_error *err)
 {
 	struct draft draft;
 
 	if (open_draft(&draft, script, sql, table, err) < 0)
 		return err->code;
 	if (member != NULL && !is_bounded(&draft, member)) {
-		jrn_fail(err, JRN_EDATA, "no condition tells which rows were in partition \"%s\"", member->name);
-		return jrn_hint(err, "Leave that change out, and remove the rows by hand.");
+		jrn_fail(err, JRN_EDATA,
+		    "no condition tells which rows were in partition \"%s\"",
+		    member->name);
+		return jrn_hint(
+		    err, "Leave that change out, and remove the rows by hand.");
 	}
 	jrn_buf_puts(sql, "DELETE FROM ");
 	add_table(&draft);

@@ -2,7 +2,8 @@
  * Nothing here, or in a driver's script.c, calls a client library.
  *
  * A script is for tables as jrn-load would make them.  A value's control
- * characters are always escaped: terminals obey them, and clients alter some. */
+ * characters are always escaped: terminals obey them, and clients alter some.
+ */
 #ifndef DB_SCRIPT_H
 #define DB_SCRIPT_H
 
@@ -16,17 +17,19 @@ struct script_dialect {
 	const struct dialect *dialect;
 	const struct holds *holds;
 	const char *settings; /* what the values rely on */
-	bool stamps_updates;  /* an update can set a time that it does not name */
+	bool
+	    stamps_updates; /* an update can set a time that it does not name */
 	/* Makes another engine's column what this one would have for it.  May
 	 * be NULL. */
 	void (*adopt)(struct jrn_column *column);
 	/* Appends a value that is not NULL.  Returns NULL, or why it cannot. */
-	const char *(*literal)(struct jrn_buf *sql, const struct jrn_column *column,
-	    const struct jrn_value *value);
+	const char *(*literal)(struct jrn_buf *sql,
+	    const struct jrn_column *column, const struct jrn_value *value);
 	/* The test by which an index finds a key; NULL for SCRIPT_EQUAL. */
 	const char *(*equal)(const struct jrn_column *column);
 	/* The test for the very same value, or NULL if SCRIPT_EQUAL is that. */
-	const char *(*same)(const struct jrn_column *column, const struct jrn_value *value);
+	const char *(*same)(
+	    const struct jrn_column *column, const struct jrn_value *value);
 
 	/* A transaction that commits only if each statement changes one row,
 	 * even where the client goes on after an error. */
@@ -54,14 +57,16 @@ struct script_row {
 	bool is_guarded; /* every column must be as it was, not only the key */
 };
 
-int script_find(const char *engine, const struct script_dialect **dialect, struct jrn_error *err);
+int script_find(const char *engine, const struct script_dialect **dialect,
+    struct jrn_error *err);
 /* Each appends a statement with no semicolon.  After JRN_EDATA, and after
  * JRN_END for an update that changes nothing, the caller drops what came. */
-int script_write(struct script *script, struct jrn_buf *sql, const struct script_row *row,
-    struct jrn_error *err);
+int script_write(struct script *script, struct jrn_buf *sql,
+    const struct script_row *row, struct jrn_error *err);
 /* Deletes the member's rows, or with NULL the table's. */
-int script_clear(struct script *script, struct jrn_buf *sql, const struct jrn_table *table,
-    const struct jrn_member *member, struct jrn_error *err);
+int script_clear(struct script *script, struct jrn_buf *sql,
+    const struct jrn_table *table, const struct jrn_member *member,
+    struct jrn_error *err);
 void script_release(struct script *script);
 
 #endif

@@ -20,7 +20,8 @@ static const struct script_dialect *const dialects[3] = {
 };
 
 int
-script_find(const char *engine, const struct script_dialect **dialect, struct jrn_error *err)
+script_find(const char *engine, const struct script_dialect **dialect,
+    struct jrn_error *err)
 {
 	const int index = words_index(ENGINES, engine);
 	struct nearest nearest = {.typed = engine};
@@ -28,12 +29,16 @@ script_find(const char *engine, const struct script_dialect **dialect, struct jr
 
 	if (index < 0) {
 		nearest_offer_list(&nearest, ENGINES);
-		jrn_fail(err, JRN_EUSAGE, "there is no dialect \"%s\"", password_hide(&shown, engine));
-		return jrn_hint(err, "%s--dialect takes " ENGINES "; mysql also stands for MariaDB.",
+		jrn_fail(err, JRN_EUSAGE, "there is no dialect \"%s\"",
+		    password_hide(&shown, engine));
+		return jrn_hint(err,
+		    "%s--dialect takes " ENGINES
+		    "; mysql also stands for MariaDB.",
 		    nearest_sentence(&nearest, ""));
 	}
 	if ((*dialect = dialects[index]) != NULL)
 		return JRN_OK;
-	jrn_fail(err, JRN_EUSAGE, "this jrn was built without the %s driver", engine);
+	jrn_fail(err, JRN_EUSAGE, "this jrn was built without the %s driver",
+	    engine);
 	return jrn_hint(err, "Run \"make deps\", and build it again.");
 }

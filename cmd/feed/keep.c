@@ -37,7 +37,7 @@ keep_open(struct feeder *feeder, struct jrn_error *err)
 	local_name(state, feeder->model, target_label);
 	if (folder == NULL) {
 		message_warn("no checkpoint is kept, since the input is no "
-		             "journal's folder: name one with --state");
+			     "journal's folder: name one with --state");
 		return JRN_OK;
 	}
 	if (local_list(folder, check_namesake, (void *)feeder->model, err) <

@@ -37,13 +37,13 @@ warn_of_move(const struct feeder *feeder, const char *typed,
 
 	if (place->clamped)
 		message_warn("%s is before the oldest entry kept: starting at "
-		             "sequence %" PRIu64,
+			     "sequence %" PRIu64,
 		    typed, place->seq);
 	if (feeder->printer.form->is_verbatim)
 		printer_warn_of_start(place);
 	else if (place->mid_txn)
 		message_warn("%s is inside a transaction, whose earlier "
-		             "changes are left out",
+			     "changes are left out",
 		    typed);
 	if (at->journal_id != place->checkpoint.journal_id)
 		return;
@@ -146,7 +146,7 @@ take_from(struct feeder *feeder, struct jrn_error *err)
 		numbers_have(
 		    &state->skipped, options->from_point.checkpoint.seq))) {
 		message_note("--from %s was taken by an earlier run: going on "
-		             "from the checkpoint",
+			     "from the checkpoint",
 		    options->from);
 		return JRN_OK;
 	}

@@ -9,7 +9,8 @@ enum { DAYS_BEFORE_1970 = 719162, FRACTION_DIGITS = 6 };
 static bool
 scan_days(struct scanner *s, int64_t *days)
 {
-	static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+	static const int before[] = {
+	    0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
 	int year, month, day, leap;
 
 	if (!scan_number(s, 4, 4, &year) || !scan_word(s, "-") ||
@@ -18,9 +19,11 @@ scan_days(struct scanner *s, int64_t *days)
 		return false;
 	leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
 	year--;
-	*days = year * 365 + year / 4 - year / 100 + year / 400 + before[month - 1] +
-	    (month > 2 ? leap : 0) + day - 1 - DAYS_BEFORE_1970;
-	return day >= 1 && day <= before[month] - before[month - 1] + (month == 2 ? leap : 0);
+	*days = year * 365 + year / 4 - year / 100 + year / 400 +
+	    before[month - 1] + (month > 2 ? leap : 0) + day - 1 -
+	    DAYS_BEFORE_1970;
+	return day >= 1 &&
+	    day <= before[month] - before[month - 1] + (month == 2 ? leap : 0);
 }
 
 static bool
@@ -64,11 +67,13 @@ scan_timestamp(struct scanner *s, int64_t *count)
 }
 
 bool
-epoch_count(const struct jrn_column *column, const struct jrn_value *value, int64_t *count)
+epoch_count(const struct jrn_column *column, const struct jrn_value *value,
+    int64_t *count)
 {
 	struct scanner s;
 
-	if (value->kind != JRN_TEXT || value->len == 0 || (column->flags & JRN_COL_DYNAMIC) != 0)
+	if (value->kind != JRN_TEXT || value->len == 0 ||
+	    (column->flags & JRN_COL_DYNAMIC) != 0)
 		return false;
 	s = (struct scanner){value->bytes, value->bytes + value->len};
 	switch (column->type) {
@@ -79,7 +84,8 @@ epoch_count(const struct jrn_column *column, const struct jrn_value *value, int6
 	case JRN_T_TIMESTAMP:
 		return scan_timestamp(&s, count) && scan_ended(&s);
 	case JRN_T_INSTANT:
-		return scan_timestamp(&s, count) && scan_word(&s, "+00") && scan_ended(&s);
+		return scan_timestamp(&s, count) && scan_word(&s, "+00") &&
+		    scan_ended(&s);
 	default:
 		return false;
 	}

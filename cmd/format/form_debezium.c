@@ -37,7 +37,8 @@ add_instant(struct report *out, const char *key, const struct jrn_value *value)
 }
 
 static void
-add_cell(struct report *out, const struct jrn_column *column, const struct jrn_value *value)
+add_cell(struct report *out, const struct jrn_column *column,
+    const struct jrn_value *value)
 {
 	enum { MS_DIGITS = 3 };
 	int64_t count;
@@ -50,9 +51,11 @@ add_cell(struct report *out, const struct jrn_column *column, const struct jrn_v
 	} else if (column->type == JRN_T_INSTANT) {
 		add_instant(out, column->name, value);
 	} else {
-		const bool in_ms = column->type == JRN_T_TIMESTAMP && column->scale <= MS_DIGITS;
+		const bool in_ms = column->type == JRN_T_TIMESTAMP &&
+		    column->scale <= MS_DIGITS;
 
-		add_integer(out, column->name, in_ms ? count / US_PER_MS : count);
+		add_integer(
+		    out, column->name, in_ms ? count / US_PER_MS : count);
 	}
 }
 
@@ -61,7 +64,8 @@ cell_of(const struct event *event, const struct jrn_value *image, uint32_t at)
 {
 	const struct jrn_value *before = event->entry->before;
 
-	return image[at].kind == JRN_UNCHANGED && before != NULL && value_is_given(&before[at])
+	return image[at].kind == JRN_UNCHANGED && before != NULL &&
+		value_is_given(&before[at])
 	    ? &before[at]
 	    : &image[at];
 }
@@ -70,7 +74,8 @@ static void
 add_key(struct report *out, const struct event *event)
 {
 	const struct jrn_table *table = event->entry->table;
-	const struct jrn_value *image = event->after != NULL ? event->after : event->before;
+	const struct jrn_value *image =
+	    event->after != NULL ? event->after : event->before;
 
 	if (image == NULL || table->key.count == 0) {
 		report_text(out, NULL, NULL);
@@ -81,13 +86,15 @@ add_key(struct report *out, const struct event *event)
 		const uint32_t at = table->key.at[i];
 
 		if (image[at].kind != JRN_ABSENT)
-			add_cell(out, &table->columns[at], cell_of(event, image, at));
+			add_cell(out, &table->columns[at],
+			    cell_of(event, image, at));
 	}
 	report_close(out, '}');
 }
 
 static void
-add_image(struct report *out, const char *key, const struct event *event, const struct jrn_value *image)
+add_image(struct report *out, const char *key, const struct event *event,
+    const struct jrn_value *image)
 {
 	const struct jrn_table *table = event->entry->table;
 
@@ -98,13 +105,15 @@ add_image(struct report *out, const char *key, const struct event *event, const 
 	report_open(out, key, '{');
 	for (uint32_t i = 0; i < table->column_count; i++)
 		if (image[i].kind != JRN_ABSENT)
-			add_cell(out, &table->columns[i], cell_of(event, image, i));
+			add_cell(
+			    out, &table->columns[i], cell_of(event, image, i));
 	report_close(out, '}');
 }
 
 /* Names the values in base64 whose column's type does not say so. */
 static void
-list_base64(struct report *out, const char *key, const struct event *event, const struct jrn_value *image)
+list_base64(struct report *out, const char *key, const struct event *event,
+    const struct jrn_value *image)
 {
 	const struct jrn_table *table = event->entry->table;
 	bool opened = false;
@@ -112,7 +121,8 @@ list_base64(struct report *out, const char *key, const struct event *event, cons
 	for (uint32_t i = 0; image != NULL && i < table->column_count; i++) {
 		const struct jrn_column *column = &table->columns[i];
 
-		if (column->type == JRN_T_BYTES || column->type == JRN_T_GEOMETRY ||
+		if (column->type == JRN_T_BYTES ||
+		    column->type == JRN_T_GEOMETRY ||
 		    !json_needs_base64(cell_of(event, image, i)))
 			continue;
 		if (!opened)
@@ -145,7 +155,8 @@ add_source(struct printer *printer, const struct event *event)
 	report_text(out, "snapshot", event->op[0] == 'r' ? "true" : "false");
 	report_text(out, "schema", entry->table->schema);
 	report_text(out, "table", entry->table->name);
-	report_text(out, "txId", entry->txn->id[0] != '\0' ? entry->txn->id : NULL);
+	report_text(
+	    out, "txId", entry->txn->id[0] != '\0' ? entry->txn->id : NULL);
 	report_text(out, "pos", entry->txn->pos.text);
 	report_sequence(out, "seq", entry->seq);
 	list_base64(out, "base64_before", event, event->before);
@@ -181,31 +192,41 @@ changes_key(const struct jrn_entry *entry)
 		const struct jrn_value *was = &entry->before[key.at[i]];
 		const struct jrn_value *is = &entry->row[key.at[i]];
 
-		if (value_is_given(was) && value_is_given(is) && !jrn_value_equal(was, is))
+		if (value_is_given(was) && value_is_given(is) &&
+		    !jrn_value_equal(was, is))
 			return true;
 	}
 	return false;
 }
 
 static int
-change(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err)
+change(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err)
 {
-	const bool is_read = entry->seq == 0 || (entry->flags & JRN_REFRESH) != 0;
+	const bool is_read =
+	    entry->seq == 0 || (entry->flags & JRN_REFRESH) != 0;
 	const bool moves = entry->type == JRN_UP && changes_key(entry);
 
 	(void)err;
 	if (entry->type == JRN_DL || moves)
-		add_event(printer, &(struct event){entry, "d", entry->before, NULL});
+		add_event(
+		    printer, &(struct event){entry, "d", entry->before, NULL});
 	if (entry->type == JRN_PT || moves)
-		add_event(printer, &(struct event){entry, is_read ? "r" : "c", NULL, entry->row});
+		add_event(printer,
+		    &(struct event){
+			entry, is_read ? "r" : "c", NULL, entry->row});
 	else if (entry->type == JRN_UP)
-		add_event(printer, &(struct event){entry, "u", entry->before, entry->row});
+		add_event(printer,
+		    &(struct event){entry, "u", entry->before, entry->row});
 	else if (entry->type == JRN_CR && entry->member == NULL)
 		add_event(printer, &(struct event){entry, "t", NULL, NULL});
-	else if (entry->type == JRN_CR || entry->type == JRN_MD || entry->type == JRN_DT)
-		printer_warn(entry, "no event tells of the rows that it removed");
+	else if (entry->type == JRN_CR || entry->type == JRN_MD ||
+	    entry->type == JRN_DT)
+		printer_warn(
+		    entry, "no event tells of the rows that it removed");
 	if ((entry->flags & JRN_CASCADE_OWED) != 0)
-		printer_warn(entry, "no event tells of the rows that its cascades changed");
+		printer_warn(entry,
+		    "no event tells of the rows that its cascades changed");
 	return JRN_OK;
 }
 

@@ -11,7 +11,8 @@ static int
 begin(struct printer *printer, struct jrn_error *err)
 {
 	(void)err;
-	jrn_buf_puts(&printer->page.out.text, printer->script.dialect->settings);
+	jrn_buf_puts(
+	    &printer->page.out.text, printer->script.dialect->settings);
 	return JRN_OK;
 }
 
@@ -24,7 +25,8 @@ begin_transaction(struct printer *printer, const struct jrn_entry *entry)
 		return;
 	printer->in_transaction = true;
 	if (entry->seq != 0) {
-		jrn_buf_printf(out, "-- sequence %" PRIu64 ", txn ", entry->seq);
+		jrn_buf_printf(
+		    out, "-- sequence %" PRIu64 ", txn ", entry->seq);
 		format_name(out, entry->txn->id);
 		jrn_buf_puts(out, ", ");
 		format_time(out, entry->txn->time);
@@ -42,7 +44,8 @@ comment_on_structure(struct printer *printer, const struct jrn_entry *entry)
 
 	jrn_buf_set_len(label, 0);
 	jrn_table_label(entry->table, label);
-	jrn_buf_printf(out, "-- sequence %" PRIu64 ", %s ", entry->seq, jrn_entry_name(entry->type));
+	jrn_buf_printf(out, "-- sequence %" PRIu64 ", %s ", entry->seq,
+	    jrn_entry_name(entry->type));
 	format_name(out, jrn_buf_text(label));
 	jrn_buf_putc(out, ' ');
 	format_definition(out, entry->table);
@@ -51,26 +54,33 @@ comment_on_structure(struct printer *printer, const struct jrn_entry *entry)
 }
 
 static int
-add_statement(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err)
+add_statement(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err)
 {
-	const struct script_row row = {.table = entry->table, .before = entry->before, .after = entry->row};
+	const struct script_row row = {.table = entry->table,
+	    .before = entry->before,
+	    .after = entry->row};
 	struct jrn_buf *out = &printer->page.out.text;
 	int rc;
 
 	begin_transaction(printer, entry);
 	if (entry->type == JRN_CR || entry->type == JRN_MD)
-		rc = script_clear(&printer->script, out, entry->table, entry->member, err);
+		rc = script_clear(
+		    &printer->script, out, entry->table, entry->member, err);
 	else
 		rc = script_write(&printer->script, out, &row, err);
 	if (rc == JRN_OK)
 		jrn_buf_puts(out, ";\n");
 	if ((entry->flags & JRN_CASCADE_OWED) != 0)
-		printer_warn(entry, "its cascades are not in the script, so the tables need the source's foreign keys");
+		printer_warn(entry,
+		    "its cascades are not in the script, so the tables need "
+		    "the source's foreign keys");
 	return rc < 0 ? printer_blame(entry, "write SQL for", err) : JRN_OK;
 }
 
 static int
-change(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err)
+change(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err)
 {
 	switch (entry->type) {
 	case JRN_PT:
@@ -103,10 +113,14 @@ end(struct printer *printer, struct jrn_error *err)
 {
 	(void)err;
 	if (printer->in_transaction)
-		message_warn("--to is inside a transaction, and the script commits the part before it");
+		message_warn("--to is inside a transaction, and the script "
+			     "commits the part before it");
 	rest(printer);
 	return JRN_OK;
 }
 
-const struct form form_sql = {
-    .is_script = true, .begin = begin, .change = change, .rest = rest, .end = end};
+const struct form form_sql = {.is_script = true,
+    .begin = begin,
+    .change = change,
+    .rest = rest,
+    .end = end};

@@ -19,7 +19,8 @@ begin(struct printer *printer, struct jrn_error *err)
 }
 
 static int
-change(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err)
+change(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err)
 {
 	return jrn_writer_add(printer->writer, entry, err);
 }
@@ -41,15 +42,18 @@ int
 printer_refuse_filter(struct jrn_error *err)
 {
 	jrn_fail(err, JRN_EUSAGE,
-	    "--format jrn cannot leave out tables or entries: each commit has a hash of them all");
+	    "--format jrn cannot leave out tables or entries: each commit has "
+	    "a hash of them all");
 	return jrn_hint(err,
-	    "Give the filters to the command that reads the stream, and use no model that has \"tables\" or \"exclude\".");
+	    "Give the filters to the command that reads the stream, and use no "
+	    "model that has \"tables\" or \"exclude\".");
 }
 
 void
 printer_warn_of_start(const struct jrn_place *from)
 {
 	if (from->seq > from->checkpoint.seq + 1)
-		message_warn("a stream has whole transactions: it begins at sequence %" PRIu64 ", before --from",
+		message_warn("a stream has whole transactions: it begins at "
+			     "sequence %" PRIu64 ", before --from",
 		    from->checkpoint.seq + 1);
 }

@@ -26,7 +26,8 @@ refuse(const char *why, struct jrn_error *err)
 {
 	jrn_fail(err, JRN_EDATA, "%s", why);
 	return jrn_hint(err,
-	    "Leave it out with --from, --to, --txn or -X, and restore those rows from a backup.");
+	    "Leave it out with --from, --to, --txn or -X, and restore those "
+	    "rows from a backup.");
 }
 
 static int
@@ -40,10 +41,12 @@ check_before_image(const struct jrn_entry *entry, struct jrn_error *err)
 		    (entry->row != NULL && entry->row[i].kind == JRN_UNCHANGED))
 			continue;
 		jrn_fail(err, JRN_EDATA,
-		    "the before image is incomplete: the source did not log the old value of column \"%s\"",
+		    "the before image is incomplete: the source did not log "
+		    "the old value of column \"%s\"",
 		    column->name);
 		return jrn_hint(err,
-		    "Restore those rows from a backup.  For later changes, run --init again with -o images=full.");
+		    "Restore those rows from a backup.  For later changes, run "
+		    "--init again with -o images=full.");
 	}
 	return JRN_OK;
 }
@@ -52,22 +55,30 @@ check_before_image(const struct jrn_entry *entry, struct jrn_error *err)
 static int
 check_reversible(const struct jrn_entry *entry, struct jrn_error *err)
 {
-	if ((entry->flags & JRN_REFRESH) != 0 || (entry->table->flags & JRN_TABLE_STALE) != 0)
-		return refuse("rows changed with no before images, and the table was copied afresh", err);
+	if ((entry->flags & JRN_REFRESH) != 0 ||
+	    (entry->table->flags & JRN_TABLE_STALE) != 0)
+		return refuse("rows changed with no before images, and the "
+			      "table was copied afresh",
+		    err);
 	switch (entry->type) {
 	case JRN_PT:
 		return JRN_OK;
 	case JRN_UP:
 	case JRN_DL:
 		if ((entry->flags & JRN_CASCADE_OWED) != 0)
-			return refuse("the rows that its cascades changed have no before images", err);
+			return refuse("the rows that its cascades changed have "
+				      "no before images",
+			    err);
 		if ((entry->table->flags & JRN_TABLE_NARROWED) != 0)
-			return refuse("the before image is incomplete: capture_columns leaves columns out", err);
+			return refuse("the before image is incomplete: "
+				      "capture_columns leaves columns out",
+			    err);
 		return check_before_image(entry, err);
 	case JRN_CR:
 	case JRN_MD:
 	case JRN_DT:
-		return refuse("the rows that it removed have no before images", err);
+		return refuse(
+		    "the rows that it removed have no before images", err);
 	case JRN_CG:
 	case JRN_FN:
 		return refuse("the script does not change structures", err);
@@ -80,11 +91,14 @@ check_reversible(const struct jrn_entry *entry, struct jrn_error *err)
 }
 
 static int
-change(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err)
+change(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err)
 {
 	const struct script_dialect *dialect = printer->script.dialect;
-	const struct script_row row = {.table = entry->table, .before = entry->row,
-	    .after = entry->before, .is_guarded = true};
+	const struct script_row row = {.table = entry->table,
+	    .before = entry->row,
+	    .after = entry->before,
+	    .is_guarded = true};
 	struct jrn_buf *out = &printer->page.out.text;
 	const size_t start = out->len;
 	int rc = entry->table != NULL ? check_reversible(entry, err) : JRN_END;
@@ -107,7 +121,8 @@ change(struct printer *printer, const struct jrn_entry *entry, struct jrn_error 
 
 /* Appends the statement whose record ends at *end, and moves that before it. */
 static int
-take_last(const struct spool *spool, uint64_t *end, struct jrn_buf *out, struct jrn_error *err)
+take_last(const struct spool *spool, uint64_t *end, struct jrn_buf *out,
+    struct jrn_error *err)
 {
 	size_t len;
 
@@ -130,7 +145,8 @@ print_backwards(struct printer *printer, struct jrn_error *err)
 	jrn_buf_puts(out, dialect->guarded_begin);
 	while (end > 0)
 		if (take_last(&printer->spool, &end, out, err) < 0 ||
-		    (out->len >= FLUSH_BYTES && page_flush(&printer->page, NULL, err) < 0))
+		    (out->len >= FLUSH_BYTES &&
+			page_flush(&printer->page, NULL, err) < 0))
 			return err->code;
 	dialect->guarded_commit(out, printer->statements);
 	return page_flush(&printer->page, NULL, err);
@@ -144,7 +160,9 @@ end(struct printer *printer, struct jrn_error *err)
 		message_warn("there is no change to undo");
 		return JRN_OK;
 	}
-	return printer_flush(printer, err) < 0 ? err->code : print_backwards(printer, err);
+	return printer_flush(printer, err) < 0 ? err->code
+					       : print_backwards(printer, err);
 }
 
-const struct form form_undo = {.is_script = true, .begin = begin, .change = change, .end = end};
+const struct form form_undo = {
+    .is_script = true, .begin = begin, .change = change, .end = end};

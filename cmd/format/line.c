@@ -54,7 +54,8 @@ page_flush(struct page *page, const struct spool *spool, struct jrn_error *err)
 
 	if (page->scratch.failed || page->time_text.failed)
 		return jrn_fail_memory(err);
-	rc = spool != NULL ? spool_write(spool, &page->out.text, err) : output_write(&page->out.text, err);
+	rc = spool != NULL ? spool_write(spool, &page->out.text, err)
+			   : output_write(&page->out.text, err);
 	jrn_buf_set_len(&page->out.text, 0);
 	return rc;
 }

@@ -48,7 +48,8 @@ bool json_needs_base64(const struct jrn_value *value);
 void json_value(struct jrn_buf *out, const struct jrn_column *column,
     const struct jrn_value *value);
 /* Writes what has gathered to the spool, or with NULL to standard output. */
-int page_flush(struct page *page, const struct spool *spool, struct jrn_error *err);
+int page_flush(
+    struct page *page, const struct spool *spool, struct jrn_error *err);
 void page_release(struct page *page);
 
 #endif

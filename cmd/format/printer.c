@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/message.h"
 #include "cli/bound.h"
+#include "cli/message.h"
 #include "cli/nearest.h"
 #include "format/printer.h"
 
@@ -17,11 +17,13 @@ static const struct form *const forms[] = {
     &form_text, &form_json, &form_sql, &form_debezium, &form_stream};
 
 static int
-choose_undo(struct printer *printer, const struct options *options, struct jrn_error *err)
+choose_undo(struct printer *printer, const struct options *options,
+    struct jrn_error *err)
 {
 	if (options->follow) {
 		jrn_fail(err, JRN_EUSAGE, "--undo cannot go with --follow");
-		return jrn_hint(err, "It begins with the last change: leave out -f.");
+		return jrn_hint(
+		    err, "It begins with the last change: leave out -f.");
 	}
 	if (printer->form != &form_text && printer->form != &form_sql) {
 		jrn_fail(err, JRN_EUSAGE, "--undo writes only SQL");
@@ -52,21 +54,25 @@ printer_open(struct printer *printer, const struct options *options,
 }
 
 int
-printer_begin(struct printer *printer, struct jrn_reader *reader, struct jrn_error *err)
+printer_begin(
+    struct printer *printer, struct jrn_reader *reader, struct jrn_error *err)
 {
 	printer->reader = reader;
 	printer->statements = 0;
 	if (printer->form->is_script && printer->script.dialect == NULL &&
-	    script_find(jrn_reader_header(reader)->engine, &printer->script.dialect, err) < 0)
+	    script_find(jrn_reader_header(reader)->engine,
+		&printer->script.dialect, err) < 0)
 		return err->code;
-	if (printer->form->begin != NULL && printer->form->begin(printer, err) < 0)
+	if (printer->form->begin != NULL &&
+	    printer->form->begin(printer, err) < 0)
 		return err->code;
 	printer_rest(printer);
 	return JRN_OK;
 }
 
 static int
-add_lines(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err)
+add_lines(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err)
 {
 	for (size_t i = 0; i < line_count(entry); i++) {
 		struct line line;
@@ -78,14 +84,16 @@ add_lines(struct printer *printer, const struct jrn_entry *entry, struct jrn_err
 		if (printer->form->line == NULL)
 			return printer->form->change(printer, entry, err);
 		if (entry_is_checkpoint(entry))
-			line.checkpoint = jrn_reader_checkpoint(printer->reader);
+			line.checkpoint =
+			    jrn_reader_checkpoint(printer->reader);
 		printer->form->line(&printer->page, &line);
 	}
 	return JRN_OK;
 }
 
 int
-printer_add(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err)
+printer_add(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err)
 {
 	struct jrn_buf *text = &printer->page.out.text;
 	const size_t len = text->len;
@@ -110,7 +118,8 @@ printer_rest(struct printer *printer)
 	printer->is_holding |= printer->page.out.text.len > 0;
 	printer->is_at_rest = true;
 	if (printer->spool.is_open)
-		printer->size_at_rest = spool_offset(&printer->spool) + printer->page.out.text.len;
+		printer->size_at_rest =
+		    spool_offset(&printer->spool) + printer->page.out.text.len;
 }
 
 int
@@ -130,7 +139,8 @@ printer_flush(struct printer *printer, struct jrn_error *err)
 	printer->is_holding = false;
 	if (printer->writer != NULL)
 		return jrn_writer_sync(printer->writer, err);
-	return page_flush(&printer->page, printer->spool.is_open ? &printer->spool : NULL, err);
+	return page_flush(&printer->page,
+	    printer->spool.is_open ? &printer->spool : NULL, err);
 }
 
 int
@@ -151,7 +161,8 @@ printer_close(struct printer *printer)
 }
 
 int
-printer_blame(const struct jrn_entry *entry, const char *verb, struct jrn_error *err)
+printer_blame(
+    const struct jrn_entry *entry, const char *verb, struct jrn_error *err)
 {
 	const struct jrn_error cause = *err;
 	struct jrn_buf what = {0};
@@ -162,7 +173,8 @@ printer_blame(const struct jrn_entry *entry, const char *verb, struct jrn_error 
 		jrn_buf_printf(&what, "sequence %" PRIu64 " ", entry->seq);
 	jrn_buf_printf(&what, "(%s, ", jrn_entry_name(entry->type));
 	jrn_table_label(entry->table, &what);
-	jrn_fail(err, cause.code, "cannot %s %s): %s", verb, jrn_buf_text(&what), cause.message);
+	jrn_fail(err, cause.code, "cannot %s %s): %s", verb,
+	    jrn_buf_text(&what), cause.message);
 	jrn_buf_release(&what);
 	return jrn_hint(err, "%s", cause.hint);
 }

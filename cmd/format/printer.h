@@ -51,9 +51,11 @@ struct printer {
 int printer_open(struct printer *printer, const struct options *options,
     const char *dialect, bool undo, struct jrn_error *err);
 /* Begins an output where the reader stands. */
-int printer_begin(struct printer *printer, struct jrn_reader *reader, struct jrn_error *err);
+int printer_begin(
+    struct printer *printer, struct jrn_reader *reader, struct jrn_error *err);
 /* Takes the entry that the reader gave last. */
-int printer_add(struct printer *printer, const struct jrn_entry *entry, struct jrn_error *err);
+int printer_add(struct printer *printer, const struct jrn_entry *entry,
+    struct jrn_error *err);
 /* Says that a checkpoint or a chunk's end went by, whether added or not. */
 void printer_rest(struct printer *printer);
 /* With a spool: drops what was added since then. */
@@ -68,7 +70,8 @@ void printer_warn_of_start(const struct jrn_place *from);
 
 /* For the forms: puts the sequence and the table before the message in *err,
  * and warns that the output lacks what the entry did. */
-int printer_blame(const struct jrn_entry *entry, const char *verb, struct jrn_error *err);
+int printer_blame(
+    const struct jrn_entry *entry, const char *verb, struct jrn_error *err);
 void printer_warn(const struct jrn_entry *entry, const char *consequence);
 
 #endif

@@ -2,7 +2,8 @@
 #include "format/sieve.h"
 
 static int
-emit_change(struct sieve *sieve, const struct jrn_entry *entry, struct jrn_error *err)
+emit_change(
+    struct sieve *sieve, const struct jrn_entry *entry, struct jrn_error *err)
 {
 	const struct jrn_entry begin = {.type = JRN_SC,
 	    .seq = sieve->held_seq,
@@ -17,7 +18,8 @@ emit_change(struct sieve *sieve, const struct jrn_entry *entry, struct jrn_error
 }
 
 int
-sieve_take(struct sieve *sieve, const struct jrn_entry *entry, struct jrn_error *err)
+sieve_take(
+    struct sieve *sieve, const struct jrn_entry *entry, struct jrn_error *err)
 {
 	bool counts = true;
 

@@ -6,7 +6,8 @@
 
 /* Starts zeroed but for the first three. */
 struct sieve {
-	int (*emit)(void *context, const struct jrn_entry *entry, struct jrn_error *err);
+	int (*emit)(void *context, const struct jrn_entry *entry,
+	    struct jrn_error *err);
 	void *context;
 	bool drops_empty;
 	uint64_t held_seq; /* of an SC that is not emitted yet, or 0 */
@@ -14,6 +15,7 @@ struct sieve {
 };
 
 /* Takes an entry that has passed the filter. */
-int sieve_take(struct sieve *sieve, const struct jrn_entry *entry, struct jrn_error *err);
+int sieve_take(
+    struct sieve *sieve, const struct jrn_entry *entry, struct jrn_error *err);
 
 #endif

@@ -44,13 +44,14 @@ spool_open(struct spool *spool, struct jrn_error *err)
 }
 
 int
-spool_write(
-    const struct spool *spool, const struct jrn_buf *text, struct jrn_error *err)
+spool_write(const struct spool *spool, const struct jrn_buf *text,
+    struct jrn_error *err)
 {
 	if (text->failed)
 		return jrn_fail_memory(err);
 	for (size_t done = 0; done < text->len;) {
-		const ssize_t n = write(spool->fd, text->data + done, text->len - done);
+		const ssize_t n =
+		    write(spool->fd, text->data + done, text->len - done);
 
 		if (n >= 0)
 			done += (size_t)n;
@@ -69,7 +70,8 @@ spool_read(const struct spool *spool, uint64_t at, size_t len,
 	if (room == NULL)
 		return jrn_fail_memory(err);
 	for (size_t done = 0; done < len;) {
-		const ssize_t n = pread(spool->fd, room + done, len - done, (off_t)(at + done));
+		const ssize_t n = pread(
+		    spool->fd, room + done, len - done, (off_t)(at + done));
 
 		if (n == 0)
 			errno = EIO;
@@ -98,7 +100,8 @@ spool_seek(const struct spool *spool, uint64_t at, struct jrn_error *err)
 int
 spool_cut(const struct spool *spool, uint64_t at, struct jrn_error *err)
 {
-	return ftruncate(spool->fd, (off_t)at) < 0 ? fail(err) : spool_seek(spool, at, err);
+	return ftruncate(spool->fd, (off_t)at) < 0 ? fail(err)
+						   : spool_seek(spool, at, err);
 }
 
 void

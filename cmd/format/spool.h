@@ -13,8 +13,8 @@ struct spool {
 /* Replaces any file that it had with an empty one. */
 int spool_open(struct spool *spool, struct jrn_error *err);
 /* Writes at the file's offset, and moves that. */
-int spool_write(
-    const struct spool *spool, const struct jrn_buf *text, struct jrn_error *err);
+int spool_write(const struct spool *spool, const struct jrn_buf *text,
+    struct jrn_error *err);
 /* Appends len bytes from `at` to *text. */
 int spool_read(const struct spool *spool, uint64_t at, size_t len,
     struct jrn_buf *text, struct jrn_error *err);

@@ -122,8 +122,10 @@ static int
 open_bound(struct dump *dump, struct jrn_error *err)
 {
 	if (!dump->printer.form->is_verbatim)
-		return bound_open(&dump->bound, dump->options, dump->reader, err);
-	if (bound_open_whole(&dump->bound, dump->options, dump->reader, err) < 0)
+		return bound_open(
+		    &dump->bound, dump->options, dump->reader, err);
+	if (bound_open_whole(&dump->bound, dump->options, dump->reader, err) <
+	    0)
 		return err->code;
 	printer_warn_of_start(&dump->bound.from);
 	return JRN_OK;
@@ -182,10 +184,12 @@ prepare(struct dump *dump, struct jrn_error *err)
 
 	if (filter_open(&dump->filter, &dump->options->model.selection,
 		&request->filters, err) < 0 ||
-	    printer_open(printer, dump->options, request->dialect, request->undo, err) < 0 ||
+	    printer_open(printer, dump->options, request->dialect,
+		request->undo, err) < 0 ||
 	    (printer->form->is_verbatim && check_verbatim(dump, err) < 0))
 		return err->code;
-	printer->types = printer->form->is_verbatim ? UINT32_MAX : dump->filter.types;
+	printer->types =
+	    printer->form->is_verbatim ? UINT32_MAX : dump->filter.types;
 	printer->page.colour = wants_colour();
 	printer->script.for_terminal = isatty(STDOUT_FILENO) == 1;
 	dump->sieve = (struct sieve){.emit = emit,

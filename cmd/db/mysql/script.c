@@ -16,8 +16,11 @@ adopt(struct jrn_column *column)
 	if (is_decimal && column->size == 0) {
 		column->size = MOST_DIGITS;
 		column->scale = MOST_SCALE;
-	} else if ((is_decimal && (column->size > MOST_DIGITS || column->scale > MOST_SCALE)) ||
-	    (column->type == JRN_T_BITS && (column->size == 0 || column->size > MOST_BITS))) {
+	} else if ((is_decimal &&
+		       (column->size > MOST_DIGITS ||
+			   column->scale > MOST_SCALE)) ||
+	    (column->type == JRN_T_BITS &&
+		(column->size == 0 || column->size > MOST_BITS))) {
 		column->type = JRN_T_TEXT;
 		column->size = 0;
 	}
@@ -32,9 +35,11 @@ add_hex(struct jrn_buf *sql, const char *prefix, const char *bytes, size_t len)
 }
 
 static const char *
-literal(struct jrn_buf *sql, const struct jrn_column *column, const struct jrn_value *value)
+literal(struct jrn_buf *sql, const struct jrn_column *column,
+    const struct jrn_value *value)
 {
-	const enum my_json json = value->kind == JRN_TEXT && (column->flags & JRN_COL_NORMALISED) != 0
+	const enum my_json json =
+	    value->kind == JRN_TEXT && (column->flags & JRN_COL_NORMALISED) != 0
 	    ? my_json_survey(value)
 	    : MY_JSON_PARSES;
 	struct my_spelling spelling;
@@ -63,36 +68,43 @@ same(const struct jrn_column *column, const struct jrn_value *value)
 {
 	(void)value;
 	if ((column->flags & JRN_COL_NORMALISED) != 0)
-		return "CAST(CAST(json_extract(@, '$') AS char) AS binary) = CAST(json_extract(?, '$') AS char)";
+		return "CAST(CAST(json_extract(@, '$') AS char) AS binary) = "
+		       "CAST(json_extract(?, '$') AS char)";
 	if (column->type == JRN_T_TEXT || column->type == JRN_T_JSON)
 		return "CAST(CAST(@ AS char) AS binary) = ?";
 	return column->type == JRN_T_GEOMETRY ? "CAST(@ AS binary) = ?" : NULL;
 }
 
-/* Only a stored program can SIGNAL a condition, but a wrong sql_mode is an error
- * that quotes it. */
+/* Only a stored program can SIGNAL a condition, but a wrong sql_mode is an
+ * error that quotes it. */
 static void
 guard_close(struct jrn_buf *sql, uint64_t seq)
 {
 	jrn_buf_printf(sql,
-	    ";\n  SET sql_mode = if(row_count() = 1, @@sql_mode, 'the row has changed since sequence %" PRIu64
-	    "'), @jrn_undone = @jrn_undone + 1;\n", seq);
+	    ";\n  SET sql_mode = if(row_count() = 1, @@sql_mode, 'the row has "
+	    "changed since sequence %" PRIu64
+	    "'), @jrn_undone = @jrn_undone + 1;\n",
+	    seq);
 }
 
 static void
 guarded_commit(struct jrn_buf *sql, uint64_t statements)
 {
 	jrn_buf_printf(sql,
-	    "SET @jrn_end = if(@jrn_undone = %" PRIu64 ", 'COMMIT', 'ROLLBACK');\n"
-	    "PREPARE jrn_end FROM @jrn_end;\nEXECUTE jrn_end;\nSET autocommit = 1;\n", statements);
+	    "SET @jrn_end = if(@jrn_undone = %" PRIu64
+	    ", 'COMMIT', 'ROLLBACK');\n"
+	    "PREPARE jrn_end FROM @jrn_end;\nEXECUTE jrn_end;\nSET autocommit "
+	    "= 1;\n",
+	    statements);
 }
 
 const struct script_dialect mysql_script = {
     .engine = "mysql",
     .dialect = &mysql_dialect,
     .holds = &mysql_holds,
-    .settings = "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = "
-		"'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';\n",
+    .settings =
+	"SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = "
+	"'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';\n",
     .stamps_updates = true,
     .adopt = adopt,
     .literal = literal,

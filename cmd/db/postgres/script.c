@@ -46,7 +46,8 @@ add_text(struct jrn_buf *sql, const char *text, size_t len)
 }
 
 static const char *
-literal(struct jrn_buf *sql, const struct jrn_column *column, const struct jrn_value *value)
+literal(struct jrn_buf *sql, const struct jrn_column *column,
+    const struct jrn_value *value)
 {
 	struct numeral numeral;
 
@@ -57,10 +58,12 @@ literal(struct jrn_buf *sql, const struct jrn_column *column, const struct jrn_v
 		pg_encode(sql, column, value);
 		jrn_buf_putc(sql, '\'');
 	} else if (column->type == JRN_T_DECIMAL &&
-	    numeral_parse(&numeral, value->bytes, value->len) && numeral.form == NUMERAL_FINITE) {
+	    numeral_parse(&numeral, value->bytes, value->len) &&
+	    numeral.form == NUMERAL_FINITE) {
 		jrn_buf_add(sql, value->bytes, value->len);
 	} else {
-		return add_text(sql, value->len > 0 ? value->bytes : "", value->len);
+		return add_text(
+		    sql, value->len > 0 ? value->bytes : "", value->len);
 	}
 	return NULL;
 }
@@ -69,7 +72,8 @@ literal(struct jrn_buf *sql, const struct jrn_column *column, const struct jrn_v
 static const char *
 equal(const struct jrn_column *column)
 {
-	return column->type == JRN_T_OTHER ? "@ = COALESCE(?, @)" : SCRIPT_EQUAL;
+	return column->type == JRN_T_OTHER ? "@ = COALESCE(?, @)"
+					   : SCRIPT_EQUAL;
 }
 
 /* Some types have no =, and some a loose one; see dialect.c. */
@@ -92,7 +96,8 @@ guard_close(struct jrn_buf *sql, uint64_t seq)
 {
 	jrn_buf_printf(sql,
 	    " RETURNING 1)\n  INSERT INTO pg_temp.jrn_undo SELECT %" PRIu64
-	    " FROM undone HAVING count(*) <> 1;\n", seq);
+	    " FROM undone HAVING count(*) <> 1;\n",
+	    seq);
 }
 
 /* After any error, the server takes COMMIT as ROLLBACK. */
@@ -114,8 +119,9 @@ const struct script_dialect postgres_script = {
     .equal = equal,
     .same = same,
     .guarded_begin = "BEGIN;\nSET CONSTRAINTS ALL DEFERRED;\n"
-	"CREATE TEMP TABLE jrn_undo (sequence bigint "
-	"CONSTRAINT \"the row has changed since\" CHECK (false)) ON COMMIT DROP;\n",
+		     "CREATE TEMP TABLE jrn_undo (sequence bigint "
+		     "CONSTRAINT \"the row has changed since\" CHECK (false)) "
+		     "ON COMMIT DROP;\n",
     .guard_open = "WITH undone AS (",
     .guard_close = guard_close,
     .guarded_commit = guarded_commit,

@@ -58,7 +58,8 @@ add_float(struct jrn_buf *sql, double number)
 	else if (isinf(number))
 		jrn_buf_puts(sql, number < 0 ? "-9e999" : "9e999");
 	else if (reads_exactly(text, number))
-		jrn_buf_printf(sql, "%s%s", text, strpbrk(text, ".e") == NULL ? ".0" : "");
+		jrn_buf_printf(
+		    sql, "%s%s", text, strpbrk(text, ".e") == NULL ? ".0" : "");
 	else
 		add_binary_float(sql, number);
 }
@@ -88,7 +89,8 @@ add_text(struct jrn_buf *sql, const char *text, size_t len)
 }
 
 static const char *
-literal(struct jrn_buf *sql, const struct jrn_column *column, const struct jrn_value *value)
+literal(struct jrn_buf *sql, const struct jrn_column *column,
+    const struct jrn_value *value)
 {
 	if (value->kind == JRN_INT)
 		jrn_buf_printf(sql, "%" PRId64, value->i);
@@ -108,9 +110,12 @@ static const char *
 same(const struct jrn_column *column, const struct jrn_value *value)
 {
 	if (value->kind == JRN_TEXT)
-		return column->collation[0] != '\0' ? "@ = ? COLLATE BINARY" : NULL;
-	if (value->kind != JRN_BYTES && (column->type == JRN_T_ANY ||
-	    (column->native[0] != '\0' && lite_affinity(column->native, false) == AFFINITY_NONE)))
+		return column->collation[0] != '\0' ? "@ = ? COLLATE BINARY"
+						    : NULL;
+	if (value->kind != JRN_BYTES &&
+	    (column->type == JRN_T_ANY ||
+		(column->native[0] != '\0' &&
+		    lite_affinity(column->native, false) == AFFINITY_NONE)))
 		return "@ = ? AND typeof(@) = typeof(?)";
 	return NULL;
 }
@@ -119,19 +124,24 @@ static void
 guard_close(struct jrn_buf *sql, uint64_t seq)
 {
 	jrn_buf_printf(sql,
-	    ";\n  UPDATE temp.jrn_undo SET undone = iif(changes() = 1, undone + 1, NULL); -- sequence %" PRIu64 "\n", seq);
+	    ";\n  UPDATE temp.jrn_undo SET undone = iif(changes() = 1, undone "
+	    "+ 1, NULL); -- sequence %" PRIu64 "\n",
+	    seq);
 }
 
 static void
 guarded_commit(struct jrn_buf *sql, uint64_t statements)
 {
 	jrn_buf_printf(sql,
-	    "UPDATE OR ROLLBACK temp.jrn_undo SET undone = iif(undone = %" PRIu64 ", undone, NULL);\n"
-	    "DROP TABLE temp.jrn_undo;\nCOMMIT;\n", statements);
+	    "UPDATE OR ROLLBACK temp.jrn_undo SET undone = iif(undone = "
+	    "%" PRIu64 ", undone, NULL);\n"
+	    "DROP TABLE temp.jrn_undo;\nCOMMIT;\n",
+	    statements);
 }
 
 /* sqlite3 goes on after an error, so statements are counted.  The count has two
- * rows, or changes() would still be 1 after a statement that did not compile. */
+ * rows, or changes() would still be 1 after a statement that did not compile.
+ */
 const struct script_dialect sqlite_script = {
     .engine = "sqlite",
     .dialect = &lite_dialect,
@@ -141,9 +151,10 @@ const struct script_dialect sqlite_script = {
     .literal = literal,
     .same = same,
     .guarded_begin = "BEGIN;\nPRAGMA defer_foreign_keys = ON;\n"
-	"CREATE TEMP TABLE jrn_undo (undone "
-	"CONSTRAINT \"the row has changed since\" CHECK (undone IS NOT NULL));\n"
-	"INSERT INTO temp.jrn_undo VALUES (0), (0);\n",
+		     "CREATE TEMP TABLE jrn_undo (undone "
+		     "CONSTRAINT \"the row has changed since\" CHECK (undone "
+		     "IS NOT NULL));\n"
+		     "INSERT INTO temp.jrn_undo VALUES (0), (0);\n",
     .guard_open = "",
     .guarded_verb = " OR ABORT",
     .guard_close = guard_close,
