@@ -167,7 +167,7 @@ assert_same_answer() {
 	jrn-trigger-pull -s "$TGT" -j onward --init 2>/dev/null
 	sql "$SRC" "INSERT INTO t VALUES (2)"
 	jrn-trigger-pull -s "$SRC" -j shop
-	wait_until sql_is "$TGT" "SELECT v1 FROM dd_journal" 2
+	wait_until sql_is "$TGT" "SELECT v1 FROM dd_journal WHERE op = 'I'" 2
 }
 
 @test "a task has one applier at a time, and its lock dies with it" {
