@@ -174,7 +174,7 @@ check_selection(struct setup *setup, struct jrn_error *err)
 	int rc = db->engine->read->tables(db, &tables, err);
 
 	if (rc == JRN_OK)
-		rc = selection_check(
+		rc = selection_check_source(
 		    &setup->model->selection, &tables, db->label, err);
 	if (rc == JRN_OK)
 		rc = take_model(setup, &tables, err);

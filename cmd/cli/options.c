@@ -227,7 +227,8 @@ apply_flags(
 
 	if (last_word(line, FLAG_TABLE) != NULL)
 		selection->tables = (struct patterns){0};
-	if (last_word(line, FLAG_EXCLUDE) != NULL)
+	selection->is_shared = last_word(line, FLAG_EXCLUDE) == NULL;
+	if (!selection->is_shared)
 		selection->exclude = (struct patterns){0};
 	for (size_t i = 0; rc == JRN_OK && i < line->word_count; i++) {
 		const struct flag *flag = line->words[i].flag;

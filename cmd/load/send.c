@@ -93,12 +93,17 @@ static int
 check_model(const struct sender *sender, struct jrn_error *err)
 {
 	const struct model *model = sender->model;
+	const struct selection excluded = {.exclude = model->selection.exclude};
 	struct jrn_catalog tables = {0};
 	int rc;
 
-	if (model->sections == NULL && model->rules.count == 0)
+	if (model->sections == NULL && model->rules.count == 0 &&
+	    excluded.exclude.count == 0)
 		return JRN_OK;
 	rc = sender->db->engine->read->tables(sender->db, &tables, err);
+	if (rc == JRN_OK)
+		rc = selection_check_source(
+		    &excluded, &tables, sender->db->label, err);
 	if (rc == JRN_OK)
 		rc = model_check(model, &tables, err);
 	jrn_catalog_release(&tables);
@@ -136,11 +141,13 @@ choose_columns(struct sender *sender, struct jrn_error *err)
 static int
 select_tables(struct sender *sender, struct jrn_error *err)
 {
+	const struct selection wanted = {
+	    .tables = sender->model->selection.tables};
 	struct jrn_catalog all = {0};
 	int rc = list_tables(sender, sender->db, &all, err);
 
 	if (rc == JRN_OK)
-		rc = selection_check(&sender->model->selection, &all,
+		rc = selection_check(&wanted, &all,
 		    sender->journal != NULL
 			? "the journal; --init adds tables to it"
 			: sender->db->label,

@@ -64,7 +64,7 @@ check_glob(const char *glob, const struct jrn_catalog *tables,
 }
 
 int
-selection_check(const struct selection *selection,
+selection_check_source(const struct selection *selection,
     const struct jrn_catalog *tables, const char *where, struct jrn_error *err)
 {
 	int rc = JRN_OK;
@@ -75,6 +75,17 @@ selection_check(const struct selection *selection,
 		rc =
 		    check_glob(selection->exclude.globs[i], tables, where, err);
 	return rc;
+}
+
+int
+selection_check(const struct selection *selection,
+    const struct jrn_catalog *tables, const char *where, struct jrn_error *err)
+{
+	struct selection checked = *selection;
+
+	if (selection->is_shared)
+		checked.exclude.count = 0;
+	return selection_check_source(&checked, tables, where, err);
 }
 
 static void

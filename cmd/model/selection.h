@@ -13,6 +13,9 @@ struct patterns {
 struct selection {
 	struct patterns tables;
 	struct patterns exclude;
+	/* `exclude` is a model's, which --init may have read too: it need match
+	 * nothing in a journal or a task. */
+	bool is_shared;
 };
 
 /* The most bytes in a glob. */
@@ -28,6 +31,9 @@ bool selection_is_everything(const struct selection *selection);
 /* JRN_EUSAGE, with the nearest name, for a pattern that matches no table.
  * `where` ends the sentence "... matches no table in". */
 int selection_check(const struct selection *selection,
+    const struct jrn_catalog *tables, const char *where, struct jrn_error *err);
+/* The same against all of a source's tables, where every pattern must match. */
+int selection_check_source(const struct selection *selection,
     const struct jrn_catalog *tables, const char *where, struct jrn_error *err);
 
 /* What journals and tasks remember is a list of selections, and it has the

@@ -70,7 +70,8 @@ check_selection(const struct sample *sample, struct jrn_error *err)
 	}
 	if (rc == JRN_OK)
 		rc = selection_check(
-		    &(struct selection){sample->model->selection.tables, {0}},
+		    &(struct selection){
+			.tables = sample->model->selection.tables},
 		    &tables, "the task", err);
 	jrn_catalog_release(&tables);
 	return rc;
