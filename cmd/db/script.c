@@ -169,7 +169,8 @@ add_null_test(struct draft *draft, uint32_t at)
 	const bool is_plain =
 	    is_null == NULL || draft->shape.columns[at].type != JRN_T_OTHER;
 
-	add_test(draft, "@", at, NULL);
+	jrn_buf_puts(draft->sql, sql_before_test(draft->tests++));
+	add_name(draft, at);
 	jrn_buf_puts(draft->sql, is_plain ? " IS NULL" : is_null);
 }
 
@@ -249,10 +250,13 @@ add_where(struct draft *draft, const struct script_row *row)
 	jrn_buf_puts(draft->sql, " WHERE ");
 	if (by_image && dialect->one_row_open != NULL)
 		dialect->one_row_open(draft->sql, &draft->shape);
-	for (uint32_t i = 0; i < draft->shape.column_count; i++)
-		if (old_value(row, i) != NULL)
-			add_column_tests(draft, i, old_value(row, i),
-			    by_image || row->is_guarded);
+	for (uint32_t i = 0; i < draft->shape.column_count; i++) {
+		const struct jrn_value *old = old_value(row, i);
+
+		if (old != NULL)
+			add_column_tests(
+			    draft, i, old, by_image || row->is_guarded);
+	}
 	jrn_buf_puts(draft->sql, sql_after_tests(draft->tests));
 	if (by_image)
 		jrn_buf_puts(draft->sql, dialect->one_row_close);

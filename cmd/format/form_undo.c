@@ -153,7 +153,7 @@ print_backwards(struct printer *printer, struct jrn_error *err)
 }
 
 static int
-end(struct printer *printer, struct jrn_error *err)
+finish(struct printer *printer, struct jrn_error *err)
 {
 	progress_end();
 	if (printer->statements == 0) {
@@ -165,4 +165,4 @@ end(struct printer *printer, struct jrn_error *err)
 }
 
 const struct form form_undo = {
-    .is_script = true, .begin = begin, .change = change, .end = end};
+    .is_script = true, .begin = begin, .change = change, .end = finish};
