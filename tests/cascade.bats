@@ -1,6 +1,7 @@
 # The cascades of MariaDB and MySQL, which leave no trace in their logs and fire
-# no trigger, happen on the target too.  The first test gives each engine one
-# mode, or all of $MODES; $SEED and $STATEMENTS vary it.
+# no trigger, happen on the target too.  The random tests give each engine one
+# mode, or all of $MODES; $SEED and $STATEMENTS vary them.  The others go by
+# triggers, unless CAPTURE=jrn-capture.
 # engines: mariadb mysql8
 
 load helpers
@@ -70,14 +71,12 @@ count_owed() {
 	jrn-dump j --format json | grep -c cascade_owed
 }
 
-@test "random changes cascade on every engine, in every mode" {
-	local engine mode modes=(batch auto transactional) targets=()
+random_cascades() {
+	local engine mode modes=("$@") targets=()
 
 	SRC=$(new_db "$ENGINE" src)
-	if [[ $ENGINE == mysql8 ]]; then
+	[[ $ENGINE == mariadb ]] ||
 		WEB="SET restrict_fk_on_non_standard_key = OFF; $WEB"
-		modes=(transactional batch auto)
-	fi
 	sql "$SRC" "$WEB"
 	pull --init
 	random_statements 1
@@ -97,6 +96,14 @@ count_owed() {
 		apply -n "$name" -o "mode=${name#*-}"
 		assert_same_rows "$SRC" "$DST"
 	done
+}
+
+@test "random changes cascade on every engine, by triggers" {
+	random_cascades batch auto transactional
+}
+
+@test "random changes cascade on every engine, by log" {
+	CAPTURE=jrn-capture random_cascades transactional batch auto
 }
 
 @test "only a cascade that took place is owed, and it can be large" {
@@ -165,6 +172,17 @@ count_owed() {
 	pull
 	apply -o ddl=alter-drop
 	assert_same_rows "$SRC" "$DST"
+}
+
+@test "a load that goes on keeps a chain at one moment" {
+	TO=sqlite source_with "$CHAIN"
+	pull --init
+	sql "$DST" "CREATE TABLE mid (id int PRIMARY KEY)"
+	run -1 load_target
+	assert_sql "$DST" "SELECT count(*) FROM low; DROP TABLE mid" 4
+	sql "$SRC" "DELETE FROM top WHERE id = 1"
+	load_target
+	assert_level
 }
 
 @test "--check names the cascades that a target can miss" {

@@ -12,6 +12,7 @@
 #                                prints bare rows, with | between the values
 #   assert_sql URL SQL ROWS      the query prints exactly ROWS
 #   sql_is URL SQL ROWS          the same, silently: for wait_until
+#   on_db backup URL             prints SQL that restores a server's database
 #   assert_same_tables URL URL   the same tables, with the same column names
 #   assert_same_rows URL URL [TABLE...]
 #                                those tables, or all but jrn's own, are equal

@@ -10,23 +10,26 @@ columns_of() {
 }
 
 subset() {
+	local tenfold='CAST(worth * 10 AS integer)'
+
+	[[ $TGT != mysql:* ]] || tenfold='round(worth * 10)'
 	model <<-'EOF'
 		[table item]
 		to = article
 		columns = id, name
 		rename.name = label
 		compute.worth decimal(14,2) = stock * 2.5 ; the price
-		compute.shout varchar(50) = upper(label) || ';'
+		compute.shout varchar(50) = replace('x;', 'x', upper(label))
 		[table sale]
 		exclude_columns = note
 	EOF
 	start_shop
-	assert_sql "$TGT" 'SELECT id, label, CAST(worth * 10 AS integer), shout FROM article WHERE id = 2' '2|ink|125|INK;'
+	assert_sql "$TGT" "SELECT id, label, $tenfold, shout FROM article WHERE id = 2" '2|ink|125|INK;'
 	sql "$SRC" "UPDATE item SET stock = 7 WHERE id = 1; UPDATE item SET id = 9, name = 'nib' WHERE id = 2;
 		DELETE FROM item WHERE id = 3; INSERT INTO item VALUES (4, NULL, NULL);
 		DELETE FROM sale WHERE item = 2; UPDATE sale SET note = 'other'"
 	catch_up
-	assert_sql "$TGT" 'SELECT id, label, CAST(worth * 10 AS integer), shout FROM article ORDER BY id' \
+	assert_sql "$TGT" "SELECT id, label, $tenfold, shout FROM article ORDER BY id" \
 		$'1|pen|175|PEN;\n4|||\n9|nib|125|NIB;'
 	assert_sql "$TGT" 'SELECT * FROM sale' $'1\n1'
 	run ! sql "$TGT" 'SELECT stock FROM article'

@@ -1,4 +1,5 @@
 # A MySQL source captured by triggers into the journal j, and its target.
+# With CAPTURE=jrn-capture, by its log.
 
 # source_with SQL makes $SRC and $DST; $TO is the target's engine, if another.
 source_with() {
@@ -8,7 +9,7 @@ source_with() {
 }
 
 pull() {
-	jrn-trigger-pull -s "$SRC" -j j "$@"
+	"${CAPTURE-jrn-trigger-pull}" -s "$SRC" -j j "$@"
 }
 
 load_target() {

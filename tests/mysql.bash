@@ -19,7 +19,7 @@ for engine in mariadb mysql8; do
 	for name in start_suite end_suite end_test new_db; do
 		eval "${engine}_$name() { mysql_$name $engine \"\$@\"; }"
 	done
-	for name in sql tables columns rows; do
+	for name in sql tables columns rows backup; do
 		eval "${engine}_$name() { mysql_$name \"\$@\"; }"
 	done
 done
@@ -232,6 +232,11 @@ mysql_sql() {
 	mysql_client "$1" | LC_ALL=C sed -u -E -e ':null' \
 		-e 's/(^|\t)NULL(\t|$)/\1\2/; t null' -e 's/\t/|/g' \
 		-e 's/\\\\/\x01/g; s/\\n/\n/g; s/\\t/\t/g; s/\x01/\\/g'
+}
+
+mysql_backup() {
+	[[ $1 =~ :([0-9]+)/(.*) ]] && mariadb-dump --no-defaults --protocol tcp \
+		--user root --host 127.0.0.1 --port "${BASH_REMATCH[@]:1}"
 }
 
 MYSQL_TABLES="SELECT table_name FROM information_schema.tables

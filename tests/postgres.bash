@@ -205,3 +205,7 @@ postgres_rows() {
 		\gexec
 	EOF
 }
+
+postgres_backup() {
+	pg_dump --clean "$1"
+}

@@ -32,11 +32,10 @@ sell() {
 	done <headings
 }
 
-@test "a command was killed" {
-	open_shop postgres postgres
+killed() {
 	start_shop
 	sell 1
-	background jrn-capture -s "$SRC" -j shop -f
+	background "$CAPTURE" -s "$SRC" -j shop -f
 	wait_until seq_of CM
 	finish "$BG_PID" KILL
 	head -c 100 /dev/urandom >>shop/000001.JRN
@@ -45,8 +44,11 @@ sell() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
-@test "a change fails" {
-	open_shop postgres postgres
+@test "a command was killed" {
+	on_each_server killed
+}
+
+a_change_fails() {
 	start_shop
 	sql "$TGT" 'DELETE FROM item WHERE id < 3'
 	sql "$SRC" 'DELETE FROM item WHERE id = 1'
@@ -58,6 +60,10 @@ sell() {
 	[[ $output == *"id=1"*"sequence $(seq_of UB) "* ]]
 	recipe 'A change fails' 2
 	assert_same_rows "$SRC" "$TGT"
+}
+
+@test "a change fails" {
+	on_each_server a_change_fails
 }
 
 @test "a table fails, drifts, is truncated, and loses its slot" {
@@ -91,19 +97,20 @@ sell() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
-@test "a table is wrong" {
-	for display in 1 2; do
-		open_shop postgres postgres
-		start_shop
-		sql "$TGT" 'UPDATE item SET stock = 99'
-		sell 1
-		recipe 'One table of the target is wrong' "$display"
-		level
-	done
+a_table_is_wrong() {
+	start_shop
+	sql "$TGT" 'UPDATE item SET stock = 99'
+	sell 1
+	recipe 'One table of the target is wrong' "$1"
+	level
 }
 
-@test "recent changes were undone in the target" {
-	open_shop postgres postgres
+@test "a table is wrong" {
+	on_each_server a_table_is_wrong 1
+	on_each_server a_table_is_wrong 2
+}
+
+undone() {
 	start_shop
 	sql "$SRC" "INSERT INTO item VALUES (4, 'cap', 1), (5, 'nib', 1)"
 	level
@@ -112,17 +119,24 @@ sell() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
-@test "the target was restored from its backup" {
-	open_shop postgres postgres
+@test "recent changes were undone in the target" {
+	on_each_server undone
+}
+
+target_restored() {
 	start_shop
 	sell 1
 	level
-	pg_dump --clean "$TGT" >backup.sql
+	on_db backup "$TGT" >backup.sql
 	sell 2
 	level
 	sql "$TGT" <backup.sql
 	recipe 'The target was restored from a backup'
 	assert_same_rows "$SRC" "$TGT"
+}
+
+@test "the target was restored from its backup" {
+	on_each_server target_restored
 }
 
 @test "receivers are pruned or missing" {
@@ -143,18 +157,20 @@ sell() {
 	done
 }
 
+load_interrupted() {
+	sql "$SRC" 'CREATE TABLE big (id int PRIMARY KEY, v text)'
+	fill "$SRC" big 1 50000
+	capture --init
+	jrn-load -s "$SRC" -j shop | head -c -20000 >part
+	run -1 jrn-apply -t "$TGT" - <part
+	sell 1
+	recipe 'A load was interrupted' "$1"
+	level
+}
+
 @test "a load was interrupted" {
-	for display in 1 2; do
-		open_shop postgres postgres
-		sql "$SRC" 'CREATE TABLE big (id int PRIMARY KEY, v text)'
-		fill "$SRC" big 1 50000
-		capture --init
-		jrn-load -s "$SRC" -j shop | head -c -20000 >part
-		run -1 jrn-apply -t "$TGT" - <part
-		sell 1
-		recipe 'A load was interrupted' "$display"
-		level
-	done
+	on_each_server load_interrupted 1
+	on_each_server load_interrupted 2
 }
 
 @test "the journal is lost, and the source has kept its log" {
@@ -194,12 +210,29 @@ lost_while_level() {
 	on_each_source lost_while_level
 }
 
+# A binary log is kept for a time, whatever has been captured.
+has_binlog() {
+	[[ $CAPTURE == jrn-capture && $SRC != postgres* ]]
+}
+
+purge_binlog() {
+	local newest
+	newest=$(sql "$SRC" 'FLUSH BINARY LOGS; SHOW BINARY LOGS' | tail -1)
+
+	wait_until has_one_binlog "${newest%%|*}"
+}
+
+has_one_binlog() {
+	[[ $(sql "$SRC" "PURGE BINARY LOGS TO '$1'; SHOW BINARY LOGS") == "$1"* ]]
+}
+
 lost_with_a_gap() {
 	start_shop
 	sell 1
 	capture
 	sell 2
 	rm -r shop
+	! has_binlog || purge_binlog
 	run -1 recipe 'The journal is lost or damaged'
 	[[ $output == *--drop* || $output == *load* ]]
 	[[ ! -e shop/000001.JRN ]]
@@ -228,8 +261,7 @@ lost_with_a_gap() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
-@test "a journal restored from an older backup is refused" {
-	open_shop postgres postgres
+journal_restored() {
 	start_shop
 	sell 1
 	level
@@ -241,9 +273,17 @@ lost_with_a_gap() {
 	sell 3
 	run -1 apply
 	[[ $output == *"older backup"* ]]
+	if has_binlog; then
+		level
+		return
+	fi
 	run -1 capture
 	recipe 'The journal is lost or damaged'
 	assert_same_rows "$SRC" "$TGT"
+}
+
+@test "a journal restored from an older backup is refused" {
+	on_each_server journal_restored
 }
 
 @test "a journal of another source is refused" {
@@ -275,28 +315,44 @@ lost_with_a_gap() {
 	done
 }
 
-@test "followers outlive restarts of the server" {
-	private_postgres
-	for method in postgres postgres-trigger; do
-		open_shop "$method" postgres
-		start_shop
-		background "$CAPTURE" -s "$SRC" -j shop -f 2>capture.log
-		capturer=$BG_PID
-		background jrn-apply -j shop -t "$TGT" -f 2>apply.log
-		for stop in stop_postgres crash_postgres; do
-			sell 1
-			wait_until assert_same_rows "$SRC" "$TGT"
-			"$stop"
-			run -75 apply
-			start_postgres
-		done
-		sell 2
+# server ACTION does that to the test's own server, which has $SRC.
+server() {
+	local engine
+	engine=$(engine_of "$SRC")
+
+	if [[ $engine == postgres ]]; then
+		"$1_postgres"
+	else
+		"$1_mysql" "$engine"
+	fi
+}
+
+outlive_restarts() {
+	local capturer action pid
+
+	start_shop
+	background "$CAPTURE" -s "$SRC" -j shop -f 2>capture.log
+	capturer=$BG_PID
+	background jrn-apply -j shop -t "$TGT" -f 2>apply.log
+	for action in stop crash; do
+		sell 1
 		wait_until assert_same_rows "$SRC" "$TGT"
-		for pid in "$BG_PID" "$capturer"; do
-			finish "$pid" TERM
-			[[ $status == 0 ]]
-		done
+		server "$action"
+		run -75 apply
+		server start
 	done
+	sell 2
+	wait_until assert_same_rows "$SRC" "$TGT"
+	for pid in "$BG_PID" "$capturer"; do
+		finish "$pid" TERM
+		[[ $status == 0 ]]
+	done
+}
+
+@test "followers outlive restarts of the server" {
+	[[ -n ${PAIRS-} ]] || SHOP_PAIRS+=(postgres-trigger)
+	private_servers "${SHOP_PAIRS[@]}"
+	on_each_server outlive_restarts
 }
 
 local_is_at_end() {

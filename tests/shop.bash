@@ -8,10 +8,29 @@
 #   seq_of TYPE [JQ]         the sequence of the first such entry
 #   on_each_target FUNCTION  calls it in a new shop for each engine as target
 #   on_each_source FUNCTION  likewise, for each engine and method as source
+#   on_each_server FUNCTION  likewise, for each server as source and target at once
 #   fill URL TABLE FIRST LAST   adds the rows (N, 'vN')
+#
+# $TARGETS, $SOURCES and $PAIRS replace those lists.  MySQL 8 is in none unless
+# asked for, as by TARGETS=mysql8 SOURCES='mysql8 mysql8-trigger' PAIRS=mysql8.
 
-SHOP_TARGETS=(postgres sqlite)
-SHOP_SOURCES=(postgres postgres-trigger sqlite-trigger)
+read -ra SHOP_TARGETS <<<"${TARGETS-postgres sqlite mariadb}"
+read -ra SHOP_SOURCES <<<"${SOURCES-postgres postgres-trigger sqlite-trigger \
+mariadb-trigger}"
+read -ra SHOP_PAIRS <<<"${PAIRS-postgres mariadb}"
+
+# Starts a server of the test's own for each of those sources and targets.
+private_servers() {
+	local engine
+
+	for engine in $(printf '%s\n' "${@%-trigger}" | sort -u); do
+		case $engine in
+		sqlite) ;;
+		postgres) private_postgres ;;
+		*) private_mysql "$engine" innodb_flush_log_at_trx_commit=1 sync_binlog=1 ;;
+		esac
+	done
+}
 
 open_shop() {
 	unset JRN_MODEL
@@ -75,6 +94,15 @@ on_each_source() {
 
 	for source in "${SHOP_SOURCES[@]}"; do
 		open_shop "$source" postgres
+		"$@"
+	done
+}
+
+on_each_server() {
+	local source
+
+	for source in "${SHOP_PAIRS[@]}"; do
+		open_shop "$source" "${source%-trigger}"
 		"$@"
 	done
 }

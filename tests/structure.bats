@@ -310,7 +310,7 @@ change_before_load() {
 	capture --init
 	sql "$SRC" "UPDATE item SET stock = 1;
 		ALTER TABLE item ADD unit varchar(9) NOT NULL DEFAULT 'box';
-		ALTER TABLE sale RENAME note TO remark"
+		ALTER TABLE sale RENAME COLUMN note TO remark"
 	load_shop
 	sql "$SRC" "INSERT INTO item VALUES (4, 'nib', 1, 'bag');
 		INSERT INTO sale VALUES (4, 'late')"

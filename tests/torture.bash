@@ -6,24 +6,25 @@
 # Every transaction adds one amount to an account, a teller, a branch and the
 # history, so in each state that the source had, the four sums are equal.
 
-KILLS=${KILLS:-24}
+SHORT_KILLS=24
+KILLS=${KILLS:-$SHORT_KILLS}
 SEED=${SEED:-1}
 KILLS_A_ROUND=100
+
+# MySQL 8 takes many seconds to start again.
+need_long_form() {
+	need_engine "$1"
+	((KILLS > SHORT_KILLS)) || skip "$1 is left to make torture"
+}
 
 is_postgres() {
 	[[ $(engine_of "$1") == postgres ]]
 }
 
 open_bank() {
-	local engine model
+	local model
 
-	for engine in $(printf '%s\n' "${1%-trigger}" "$2" | sort -u); do
-		case $engine in
-		sqlite) ;;
-		postgres) private_postgres ;;
-		*) private_mysql "$engine" ;;
-		esac
-	done
+	private_servers "$1" "$2"
 	open_shop "$1" "$2"
 	if is_postgres "$SRC"; then
 		pgbench --quiet --initialize "$SRC" 2>/dev/null
@@ -99,6 +100,7 @@ strike() {
 crash_a_server() {
 	local urls=("$SRC" "$TGT") side=$((RANDOM % 2)) engine
 
+	[[ ${urls[side]} != sqlite:* ]] || side=$((!side))
 	engine=$(engine_of "${urls[side]}")
 	case $engine in
 	sqlite) return ;;

@@ -17,3 +17,21 @@ load torture
 @test "kills and crashes: SQLite to SQLite" {
 	torture sqlite-trigger sqlite -o "mode=${MODE-transactional}"
 }
+
+@test "kills and crashes: MariaDB by log" {
+	torture mariadb mariadb -o "mode=${MODE-auto}"
+}
+
+@test "kills and crashes: MariaDB by triggers" {
+	torture mariadb-trigger sqlite -o "mode=${MODE-batch}"
+}
+
+@test "kills and crashes: MySQL 8 by log, to PostgreSQL" {
+	need_long_form mysql8
+	torture mysql8 postgres -o "mode=${MODE-auto}"
+}
+
+@test "kills and crashes: MySQL 8 by triggers" {
+	need_long_form mysql8
+	torture mysql8-trigger mysql8 -o "mode=${MODE-batch}"
+}

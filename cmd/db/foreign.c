@@ -105,6 +105,21 @@ parent_of(const struct jrn_catalog *tables, const struct jrn_foreign_key *key)
 	    tables, key->parent_schema, key->parent_name);
 }
 
+const struct jrn_table *
+foreign_middle(
+    const struct jrn_catalog *tables, const struct jrn_foreign_key *key)
+{
+	const struct jrn_table *parent =
+	    foreign_cascades(key) ? parent_of(tables, key) : NULL;
+
+	if (parent == NULL || strcmp(parent->engine, "mysql") != 0)
+		return NULL;
+	for (uint32_t i = 0; i < parent->foreign_key_count; i++)
+		if (foreign_cascades(&parent->foreign_keys[i]))
+			return parent;
+	return NULL;
+}
+
 static bool
 is_blind(const struct jrn_table *table, const struct jrn_foreign_key *key)
 {

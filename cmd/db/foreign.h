@@ -30,6 +30,10 @@ int32_t foreign_parent_column(const struct jrn_table *parent,
 bool foreign_changes(const struct jrn_entry *change, int32_t column);
 /* Whether the key changes rows on either event. */
 bool foreign_cascades(const struct jrn_foreign_key *key);
+/* The parent of one of a table's keys, if unlogged cascades can come through it
+ * from further up, or from its own rows; otherwise NULL. */
+const struct jrn_table *foreign_middle(
+    const struct jrn_catalog *tables, const struct jrn_foreign_key *key);
 /* Whether cascades can be performed on rows of the table that are of two
  * moments, and still come out right. */
 bool foreign_allows_overlap(const struct jrn_table *table);

@@ -6,6 +6,7 @@
 #include "apply/admit.h"
 #include "cli/message.h"
 #include "cli/system.h"
+#include "db/foreign.h"
 #include "load/receive.h"
 #include "model/check.h"
 
@@ -27,6 +28,44 @@ interrupted_load(const struct task_state *state,
 			return table->load_id;
 	}
 	return 0;
+}
+
+static bool
+is_below_unloaded(const struct task_state *state,
+    const struct jrn_catalog *tables, const struct jrn_table *source)
+{
+	for (uint32_t i = 0; i < source->foreign_key_count; i++) {
+		const struct jrn_table *middle =
+		    foreign_middle(tables, &source->foreign_keys[i]);
+		const struct task_table *table =
+		    middle != NULL ? task_find_table(state, middle->id) : NULL;
+
+		if (table != NULL && table->state == TABLE_LOADING)
+			return true;
+	}
+	return false;
+}
+
+/* A cascade can be followed only through rows that are as old as those below
+ * them, so what hangs on a table that is yet to be loaded starts again. */
+static void
+restart_chains(struct task_state *state, const struct jrn_catalog *tables)
+{
+	for (bool has_spread = true; has_spread;) {
+		has_spread = false;
+		for (size_t i = 0; i < tables->count; i++) {
+			struct task_table *table =
+			    task_find_table(state, tables->tables[i]->id);
+
+			if (table == NULL ||
+			    !is_below_unloaded(
+				state, tables, tables->tables[i]))
+				continue;
+			has_spread |= table->state != TABLE_LOADING;
+			table->state = TABLE_LOADING;
+			jrn_buf_reset(&table->resume_key);
+		}
+	}
 }
 
 /* It has no rows to wait for, and its changes are due from the load's start. */
@@ -185,6 +224,8 @@ plan_load(struct receiver *receiver, struct task *task,
 		message_warn("going on with an interrupted copy: with no "
 			     "journal, it is exact only if the source has not "
 			     "changed meanwhile");
+	else if (header->selection[0] != '\0')
+		restart_chains(&task->state, tables);
 	for (size_t i = 0; rc == JRN_OK && i < tables->count; i++)
 		rc = plan_table(receiver, tables->tables[i], tables, err);
 	if (rc == JRN_OK)
