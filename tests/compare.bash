@@ -111,8 +111,9 @@ assert_same_table_rows() {
 }
 
 # for_tables CHECK URL URL [TABLE...]
-for_tables() {
-	local table tables=("${@:4}")
+for_tables() (
+	untraced
+	tables=("${@:4}")
 
 	[[ $2 != "$3" ]] || fail "$2 is compared with itself" || return
 	if ((${#tables[@]} == 0)); then
@@ -122,7 +123,7 @@ for_tables() {
 	for table in "${tables[@]}"; do
 		"$1" "$2" "$3" "$table" || return
 	done
-}
+)
 
 assert_same_tables() {
 	for_tables assert_same_columns "$@"

@@ -98,7 +98,7 @@ common_teardown() {
 
 	end_test_processes
 	for engine in "${ENGINES[@]}"; do
-		"${engine}_end_test" || failed=1
+		(untraced && "${engine}_end_test") || failed=1
 	done
 	for report in "$TEST_STATE"/{sanitizer.*,timeout}; do
 		[[ -e $report ]] || continue
@@ -124,15 +124,16 @@ engine_of() {
 }
 
 # on_db FUNCTION URL [ARG...] calls that function of the URL's engine.
-on_db() {
-	local engine
+on_db() (
+	untraced
 	engine=$(engine_of "$2") || return
 	"${engine}_$1" "${@:2}"
-}
+)
 
-new_db() {
+new_db() (
+	untraced
 	"${1}_new_db" "$2"
-}
+)
 
 sql() {
 	if (($# > 1)); then

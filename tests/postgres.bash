@@ -138,7 +138,11 @@ postgres_new_db() {
 		: >"$SERVERS/postgres-used"
 	fi
 	postgres_sql "$(postgres_url $server postgres)" \
-		<<<"CREATE DATABASE \"$1\"" && postgres_url $server "$1"
+		<<-EOF && postgres_url $server "$1"
+			SELECT concat('CREATE DATABASE "$1"', CASE
+			  WHEN :SERVER_VERSION_NUM >= 150000 THEN ' STRATEGY file_copy' END)
+			\\gexec
+		EOF
 }
 
 postgres_sql() {

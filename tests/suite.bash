@@ -81,10 +81,14 @@ random_port() {
 	echo $((10000 + SRANDOM % 22000))
 }
 
-# Bats waits for every process that holds its descriptors, and traces every
-# command of a subshell.
-without_bats_files() {
+# For a subshell.  Bats traces each command, which costs more than most do.
+untraced() {
 	trap - DEBUG ERR
+}
+
+# Bats waits for every process that holds its descriptors.
+without_bats_files() {
+	untraced
 	exec 3>&- 4>&-
 }
 
