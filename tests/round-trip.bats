@@ -39,6 +39,8 @@ round_trip() {
 	make_tables "$end" 0
 	load_or_refuse "$start" "$middle"
 	assert_same_rows "$start" "$middle" plain
+	jrn-verify -s "$start" -t "$middle"
+	jrn-verify -s "$start" -t "$middle" --structure
 	load_or_refuse "$middle" "$end" "$start"
 	# A decimal of no fixed scale comes back as text, or with trailing zeros.
 	case $ENGINE in

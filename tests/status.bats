@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # jrn-status.  Latencies are compared with each other, never with a time.
+# shellcheck disable=SC2154 # run sets $stderr
 
 load helpers
 load shop
@@ -138,11 +139,11 @@ waits_for_source() {
 	open_shop sqlite-trigger sqlite
 	sql "$SRC" $'CREATE TABLE "a""b\\c\nd" (id integer PRIMARY KEY)'
 	start_shop
-	status --format prometheus >metrics
-	grep -F 'table="a\"b\\c\\nd",state="running"} 1' metrics
-	grep '^jrn_overall_latency_seconds{task="default",server_name="default"} ' metrics
+	status --format prometheus >shop.prom
+	grep -F 'table="a\"b\\c\\nd",state="running"} 1' shop.prom
+	grep '^jrn_overall_latency_seconds{task="default",server_name="default"} ' shop.prom
 	type -P promtool || skip "promtool is not installed"
-	promtool check metrics <metrics
+	promtool check metrics <shop.prom
 }
 
 @test "a wrong call is refused" {

@@ -34,11 +34,10 @@ mapping_value(struct mapping *mapping, uint32_t to, const struct jrn_value *in,
 	return jrn_hint(err, "%s", cause.hint);
 }
 
-/* Returns JRN_END if invalid = null has replaced the value.  A key must stay
- * what it is, or the row could not be found again. */
-static int
-map_or_null(struct mapping *mapping, uint32_t to, const struct jrn_value *in,
-    struct jrn_value *out, struct jrn_error *err)
+/* A key must stay what it is, or the row could not be found again. */
+int
+mapping_or_null(struct mapping *mapping, uint32_t to,
+    const struct jrn_value *in, struct jrn_value *out, struct jrn_error *err)
 {
 	const int rc = mapping_value(mapping, to, in, out, err);
 
@@ -83,7 +82,7 @@ mapping_set(struct mapping *mapping, const struct jrn_value *row,
 		if (whole && before != NULL && !value_is_given(value) &&
 		    !value_is_given(value = &before[link->from]))
 			return refuse_partial(link, err);
-		if ((rc = map_or_null(
+		if ((rc = mapping_or_null(
 			 mapping, i, value, &mapping->set[i], err)) < 0)
 			return rc;
 		mapping->nulled += rc == JRN_END;
@@ -139,8 +138,8 @@ mapping_match(struct mapping *mapping, const struct jrn_value *row,
 			continue;
 		if (!value_is_given(&row[link->from]))
 			return refuse_lacking(mapping, row, link, err);
-		if (map_or_null(mapping, i, &row[link->from], &image[i], err) <
-		    0)
+		if (mapping_or_null(
+			mapping, i, &row[link->from], &image[i], err) < 0)
 			return err->code;
 	}
 	return JRN_OK;

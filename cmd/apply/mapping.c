@@ -19,8 +19,8 @@ struct pairing {
 };
 
 /* A table that someone made by hand may spell a name in another case. */
-static int32_t
-find_column(const struct jrn_table *shape, const struct jrn_table *placed,
+int32_t
+mapping_column(const struct jrn_table *shape, const struct jrn_table *placed,
     const char *name)
 {
 	const int32_t found = rule_column(shape, name);
@@ -31,16 +31,12 @@ find_column(const struct jrn_table *shape, const struct jrn_table *placed,
 	    : found;
 }
 
-/* NULL for a column that is left behind. */
-static const char *
-target_name(const struct pairing *pairing, uint32_t at)
+const char *
+drift_name(const struct drift *drift, const struct jrn_column *column)
 {
-	const struct jrn_column *column = &pairing->layout.table.columns[at];
-
-	for (size_t i = 0; pairing->drift != NULL && i < pairing->drift->count;
-	     i++)
-		if (pairing->drift->at[i].id == column->id)
-			return pairing->drift->at[i].name;
+	for (size_t i = 0; drift != NULL && i < drift->count; i++)
+		if (drift->at[i].id == column->id)
+			return drift->at[i].name;
 	return column->name;
 }
 
@@ -69,8 +65,9 @@ link_column(struct pairing *pairing, uint32_t at, struct jrn_error *err)
 	const struct jrn_table *placed = &pairing->layout.table;
 	const int32_t from = pairing->layout.origins[at].from;
 	const struct jrn_column *column = &mapping->source->columns[from];
-	const char *name = target_name(pairing, at);
-	const int32_t to = name != NULL ? find_column(shape, placed, name) : -1;
+	const char *name = drift_name(pairing->drift, &placed->columns[at]);
+	const int32_t to =
+	    name != NULL ? mapping_column(shape, placed, name) : -1;
 	const bool declared =
 	    (placed->columns[at].flags & JRN_COL_DECLARED) != 0;
 
@@ -127,7 +124,7 @@ link_formulas(struct pairing *pairing, struct jrn_error *err)
 	for (uint32_t i = 0; i < computation->formulas.count; i++) {
 		struct formula *formula = &computation->items[i];
 		const char *name = placed->columns[formula->column].name;
-		const int32_t to = find_column(shape, placed, name);
+		const int32_t to = mapping_column(shape, placed, name);
 
 		if (to < 0 || mapping->links[to].from >= 0)
 			return refuse_missing(shape, name, err);

@@ -54,6 +54,13 @@ struct drift {
 	size_t count;
 };
 
+/* What the target calls a layout's column; NULL if it is left behind. */
+const char *drift_name(
+    const struct drift *drift, const struct jrn_column *column);
+/* Where the shape has that column of the layout `placed`, or -1. */
+int32_t mapping_column(const struct jrn_table *shape,
+    const struct jrn_table *placed, const char *name);
+
 /* The mapping starts zeroed, and is closed even after a failure.  A target
  * table that is missing, or lacks a column, is JRN_EDATA, and so is a model
  * that does not suit the definition.  `drift` may be NULL. */
@@ -91,6 +98,9 @@ int mapping_match(struct mapping *mapping, const struct jrn_value *row,
     bool by_image, struct jrn_value *image, struct jrn_error *err);
 /* Maps one value for a column of the target, which has a link. */
 int mapping_value(struct mapping *mapping, uint32_t to,
+    const struct jrn_value *in, struct jrn_value *out, struct jrn_error *err);
+/* The same, but JRN_END if invalid = null has replaced the value. */
+int mapping_or_null(struct mapping *mapping, uint32_t to,
     const struct jrn_value *in, struct jrn_value *out, struct jrn_error *err);
 
 /* clear.c: each touches only rows with the table's tags, and none under

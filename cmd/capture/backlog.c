@@ -42,8 +42,9 @@ backlog_open(struct backlog *backlog, const char *url, uint64_t capture_id,
 }
 
 static int
-ask(struct backlog *backlog, struct jrn_error *err)
+ask(struct backlog *backlog, const struct jrn_pos *from, struct jrn_error *err)
 {
+	bool is_quiet = false;
 	struct jrn_pos pos;
 
 	if (backlog->ops->present == NULL)
@@ -55,6 +56,13 @@ ask(struct backlog *backlog, struct jrn_error *err)
 	if (!backlog->has_goal || jrn_pos_compare(&pos, &backlog->goal) < 0)
 		backlog->goal = pos;
 	backlog->has_goal = true;
+	if (backlog->ops->is_quiet != NULL &&
+	    jrn_pos_compare(from, &backlog->goal) < 0 &&
+	    backlog->ops->is_quiet(backlog->db, backlog->capture_id, from,
+		&backlog->goal, &is_quiet, err) < 0)
+		return err->code;
+	if (is_quiet)
+		backlog->goal = *from;
 	backlog->asked_ms = clock_steady_ms();
 	if (backlog->pause_ms < LONGEST_PAUSE_MS)
 		backlog->pause_ms *= 2;
@@ -69,7 +77,7 @@ backlog_is_taken(struct backlog *backlog, const struct jrn_pos *pos,
 	    (jrn_pos_compare(pos, &backlog->goal) < 0 &&
 		clock_steady_ms() - backlog->asked_ms >= backlog->pause_ms);
 
-	if (is_due && ask(backlog, err) < 0)
+	if (is_due && ask(backlog, pos, err) < 0)
 		return err->code;
 	*taken = jrn_pos_compare(pos, &backlog->goal) >= 0;
 	return JRN_OK;

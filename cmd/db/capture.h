@@ -135,6 +135,12 @@ struct capture_ops {
 	 */
 	int (*present)(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
 	    struct jrn_error *err);
+	/* Whether it is sure that nothing for this capture lies between the
+	 * two. NULL where present() passes over other databases' writes itself.
+	 */
+	int (*is_quiet)(struct db *db, uint64_t capture_id,
+	    const struct jrn_pos *from, const struct jrn_pos *upto, bool *quiet,
+	    struct jrn_error *err);
 
 	/* Sets up, or finishes an interrupted set-up, or adds tables.  No write
 	 * of the application fails, and each lock is asked for briefly, with

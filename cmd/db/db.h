@@ -16,6 +16,7 @@
 struct capture_ops; /* db/capture.h */
 struct read_ops;    /* db/read.h */
 struct write_ops;   /* db/write.h */
+struct schema_ops;  /* db/schema.h */
 struct dialect;     /* db/sql.h */
 struct holds;       /* db/fit.h */
 
@@ -26,6 +27,9 @@ enum db_role {
 	DB_TARGET,
 	/* The same, but a missing file is only imagined: nothing is made. */
 	DB_TARGET_CHECK,
+	/* Never made, and gets no rows: it refuses no table, and has snapshots.
+	 */
+	DB_TARGET_AS_IS,
 	DB_TARGET_STATE /* a target opened only for our own tables; never made
 	                 */
 };
@@ -58,6 +62,7 @@ struct db_engine {
 	const struct capture_ops *trigger;
 	const struct read_ops *read;
 	const struct write_ops *write;
+	const struct schema_ops *schema;
 	const struct dialect *dialect;
 	const struct holds *holds;
 };
@@ -67,6 +72,9 @@ int db_connect(
     struct db **db, const char *url, enum db_role role, struct jrn_error *err);
 /* NULL is allowed. */
 void db_close(struct db *db);
+/* JRN_EUSAGE if both are one database. */
+int db_refuse_same(
+    const struct db *source, const struct db *target, struct jrn_error *err);
 
 /* Whether the table is one that we made: dd_journal, jrn_..., or in jrn. */
 bool db_is_own_table(const char *schema, const char *name);

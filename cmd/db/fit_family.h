@@ -24,6 +24,9 @@ fit_fn fit_text, fit_bytes, fit_uuid, fit_bits, fit_enum, fit_set, fit_opaque;
 fit_fn fit_moment, fit_time, fit_interval, fit_zone_minutes;
 fit_fn fit_json;
 
+/* The next code point of a JSON string; -1 at the end of the text. */
+int32_t json_scan_character(struct scanner *s);
+
 /* Whether any kind of value can occur in the column. */
 static inline bool
 column_is_dynamic(const struct jrn_column *column)

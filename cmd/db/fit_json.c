@@ -126,9 +126,8 @@ parse_string(struct parser *p)
 	return invalid;
 }
 
-/* The next code point of a checked string; -1 at its end. */
-static int32_t
-scan_character(struct scanner *s)
+int32_t
+json_scan_character(struct scanner *s)
 {
 	int32_t point;
 	int more;
@@ -153,8 +152,8 @@ compare_keys(const void *left, const void *right)
 	struct scanner b = *(const struct scanner *)right;
 
 	for (;;) {
-		const int32_t point = scan_character(&a);
-		const int32_t difference = point - scan_character(&b);
+		const int32_t point = json_scan_character(&a);
+		const int32_t difference = point - json_scan_character(&b);
 
 		if (difference != 0 || point < 0)
 			return difference;

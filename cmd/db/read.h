@@ -17,6 +17,10 @@ struct scan {
 	bool ordered;                  /* by key; bounds need it too */
 	const struct jrn_value *after; /* exclusive */
 	const struct jrn_value *upto;  /* inclusive */
+	/* Unless NULL, only the rows with one of these keys, in no order.  They
+	 * are whole rows too, one after another, and no key holds NULL. */
+	const struct jrn_value *keys;
+	size_t key_count;
 	/* Unless NULL, it is given each row's member_rank and record number,
 	 * where the engine has those, before the row is taken. */
 	struct jrn_entry *entry;

@@ -49,6 +49,9 @@ struct counted counted(uint64_t count, const char *noun);
 /* With its quotes; any bytes give valid JSON.  A byte that is not UTF-8 is
  * spelled out as the four characters \xff. */
 void json_string(struct jrn_buf *out, const char *bytes, size_t len);
+/* Decimals are strings, and so is base64 of what is not UTF-8 text. */
+void json_value(struct jrn_buf *out, const struct jrn_column *column,
+    const struct jrn_value *value);
 
 /* Percent-encodes all but letters, digits and "-_.", so that any bytes make one
  * word.  Decoding returns false for a broken escape. */

@@ -49,18 +49,6 @@ default_jobs(void)
 	return cores < MOST_BY_DEFAULT ? (size_t)cores : MOST_BY_DEFAULT;
 }
 
-static int
-refuse_own_source(
-    const struct task *task, const struct sender *sender, struct jrn_error *err)
-{
-	if (strcmp(task->db->label, sender->db->label) != 0 ||
-	    strcmp(task->db->default_schema, sender->db->default_schema) != 0)
-		return JRN_OK;
-	jrn_fail(err, JRN_EUSAGE, "%s is both the source and the target",
-	    task->db->label);
-	return jrn_hint(err, "Check -s and -t.");
-}
-
 /* What to load straight from the source. */
 struct order {
 	const char *selections;
@@ -82,7 +70,7 @@ load_directly(struct task *task, const struct order *order,
 
 	sender.jobs = order->jobs;
 	if (rc == JRN_OK)
-		rc = refuse_own_source(task, &sender, err);
+		rc = db_refuse_same(sender.db, task->db, err);
 	if (rc == JRN_OK)
 		rc = accept_sections(task, err);
 	if (rc == JRN_OK)

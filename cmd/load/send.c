@@ -27,7 +27,6 @@ static int
 tie_to_journal(struct sender *sender, struct jrn_error *err)
 {
 	const struct jrn_point end = {.kind = JRN_AT_END};
-	const char *folder = journal_folder(sender->model);
 	const char *selections = sender->header.selection;
 	const struct capture_ops *ops;
 	struct jrn_place place;
@@ -42,13 +41,7 @@ tie_to_journal(struct sender *sender, struct jrn_error *err)
 	sender->header.start = place.checkpoint;
 	sender->header.resume_len = 0;
 	sender->header.selection = selections;
-	if (source_ops_for(sender->db, &sender->header, &ops, err) < 0)
-		return err->code;
-	if (folder != NULL &&
-	    local_promise(folder, sender->model, &place.checkpoint, 0, err) < 0)
-		message_warn("the journal does not learn of this load: %s",
-		    err->message);
-	return JRN_OK;
+	return source_ops_for(sender->db, &sender->header, &ops, err);
 }
 
 static int
@@ -185,8 +178,8 @@ open_snapshot(struct sender *sender, struct jrn_error *err)
 	return select_tables(sender, err);
 }
 
-int
-sender_open(struct sender *sender, const struct model *model,
+static int
+connect_source(struct sender *sender, const struct model *model,
     const char *selections, struct jrn_error *err)
 {
 	*sender = (struct sender){.model = model};
@@ -198,9 +191,31 @@ sender_open(struct sender *sender, const struct model *model,
 	    .source = "",
 	    .resume = "",
 	    .selection = selections};
-	if (model->journal != NULL && tie_to_journal(sender, err) < 0)
+	return model->journal != NULL ? tie_to_journal(sender, err) : JRN_OK;
+}
+
+int
+sender_open(struct sender *sender, const struct model *model,
+    const char *selections, struct jrn_error *err)
+{
+	const char *folder = journal_folder(model);
+
+	if (connect_source(sender, model, selections, err) < 0)
 		return err->code;
+	if (folder != NULL &&
+	    local_promise(folder, model, &sender->header.start, 0, err) < 0)
+		message_warn("the journal does not learn of this load: %s",
+		    err->message);
 	return open_snapshot(sender, err);
+}
+
+int
+sender_look(struct sender *sender, const struct model *model,
+    const char *selections, struct jrn_error *err)
+{
+	return connect_source(sender, model, selections, err) < 0
+	    ? err->code
+	    : open_snapshot(sender, err);
 }
 
 void

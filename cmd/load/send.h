@@ -50,6 +50,9 @@ struct sender {
  * is closed even after a failure. */
 int sender_open(struct sender *sender, const struct model *model,
     const char *selections, struct jrn_error *err);
+/* The same, but the journal is told of no load. */
+int sender_look(struct sender *sender, const struct model *model,
+    const char *selections, struct jrn_error *err);
 int sender_run(
     struct sender *sender, const struct outlet *outlet, struct jrn_error *err);
 /* Whether several connections can read one table. */

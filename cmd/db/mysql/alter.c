@@ -63,16 +63,15 @@ add_formula(struct altering *a, const struct jrn_table *owner,
 	return jrn_hint(err, "Load the table again with jrn-load -T.");
 }
 
-static void
-keep_options(struct altering *a, const struct jrn_column *old,
-    const struct jrn_column *new)
+void
+my_keep_options(struct jrn_buf *sql, const struct jrn_column *old, bool counts)
 {
 	if (old->flags & JRN_COL_SERIAL) {
-		if (new->type == JRN_T_INT && !a->loses_primary)
-			jrn_buf_puts(&a->sql, " AUTO_INCREMENT");
+		if (counts)
+			jrn_buf_puts(sql, " AUTO_INCREMENT");
 	} else if (!(old->flags & JRN_COL_GENERATED) &&
 	    old->expression[0] != '\0' && my_is_fragment(old->expression)) {
-		jrn_buf_printf(&a->sql, " DEFAULT %s", old->expression);
+		jrn_buf_printf(sql, " DEFAULT %s", old->expression);
 	}
 }
 
@@ -105,7 +104,8 @@ define(struct altering *a, const struct column_change *change,
 	jrn_buf_puts(
 	    &a->sql, column->flags & JRN_COL_NOT_NULL ? " NOT NULL" : " NULL");
 	if (change->at >= 0)
-		keep_options(a, &a->what->shape->columns[change->at], column);
+		my_keep_options(&a->sql, &a->what->shape->columns[change->at],
+		    column->type == JRN_T_INT && !a->loses_primary);
 	return JRN_OK;
 }
 

@@ -165,6 +165,7 @@ const struct db_engine mysql_engine = {
     .trigger = &mysql_trigger_ops,
     .read = &mysql_read_ops,
     .write = &mysql_write_ops,
+    .schema = &mysql_schema_ops,
     .dialect = &mysql_dialect,
     .holds = &mysql_holds,
 };

@@ -71,6 +71,7 @@ extern const struct capture_ops mysql_log_ops;
 extern const struct capture_ops mysql_trigger_ops;
 extern const struct read_ops mysql_read_ops;
 extern const struct write_ops mysql_write_ops;
+extern const struct schema_ops mysql_schema_ops;
 
 /* Connecting: connect.c */
 

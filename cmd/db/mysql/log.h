@@ -338,6 +338,11 @@ int log_tie_tables(struct log_tie *tie, const struct jrn_catalog *known,
 int log_probe_snapshot(
     struct log_source *source, struct jrn_pos *cut, struct jrn_error *err);
 
+/* log_quiet.c: as capture_ops.is_quiet. */
+
+int log_is_quiet(struct log_source *source, const struct jrn_pos *from,
+    const struct jrn_pos *upto, bool *quiet, struct jrn_error *err);
+
 /* What --check reports: log_check.c */
 
 int log_needs(struct my *my, const struct capture_spec *spec,

@@ -122,6 +122,18 @@ present(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
 }
 
 static int
+is_quiet(struct db *db, uint64_t capture_id, const struct jrn_pos *from,
+    const struct jrn_pos *upto, bool *quiet, struct jrn_error *err)
+{
+	struct setup setup;
+
+	if (begin(&setup, db, capture_id, err) < 0)
+		return end(&setup, err->code);
+	(void)log_recall_era(&setup.source);
+	return end(&setup, log_is_quiet(&setup.source, from, upto, quiet, err));
+}
+
+static int
 script(struct db *db, const struct capture_spec *spec, struct jrn_buf *sql,
     struct jrn_error *err)
 {
@@ -313,6 +325,7 @@ const struct capture_ops mysql_log_ops = {
     .check_kept = check_kept,
     .retained = retained,
     .present = present,
+    .is_quiet = is_quiet,
     .script = script,
     .list = list,
     .tables = tables,

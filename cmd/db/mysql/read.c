@@ -194,6 +194,28 @@ add_bound(struct jrn_buf *sql, const struct jrn_table *table,
 }
 
 static void
+add_keys(struct jrn_buf *sql, const struct scan *scan)
+{
+	const struct jrn_table *table = scan->table;
+
+	jrn_buf_puts(sql, " WHERE (");
+	sql_columns(sql, &mysql_dialect, table, table->key);
+	for (size_t i = 0; i < scan->key_count; i++) {
+		const struct jrn_value *row =
+		    &scan->keys[i * table->column_count];
+
+		jrn_buf_puts(sql, i == 0 ? ") IN ((" : "), (");
+		for (uint32_t k = 0; k < table->key.count; k++) {
+			const uint32_t at = table->key.at[k];
+
+			jrn_buf_puts(sql, k > 0 ? ", " : "");
+			add_key_value(sql, &table->columns[at], &row[at]);
+		}
+	}
+	jrn_buf_puts(sql, "))");
+}
+
+static void
 write_scan(struct jrn_buf *sql, const struct scan *scan)
 {
 	const struct jrn_table *table = scan->table;
@@ -204,6 +226,8 @@ write_scan(struct jrn_buf *sql, const struct scan *scan)
 	}
 	jrn_buf_puts(sql, " FROM ");
 	my_name(sql, table->name);
+	if (scan->keys != NULL)
+		add_keys(sql, scan);
 	if (!scan->ordered || table->key.count == 0)
 		return;
 	jrn_buf_puts(sql, " WHERE true");

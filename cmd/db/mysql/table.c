@@ -32,6 +32,8 @@ static int
 check_table(struct my *my, const struct my_definition *definition,
     struct jrn_error *err)
 {
+	if (my->role == DB_TARGET_AS_IS)
+		return JRN_OK;
 	if (definition->transactional)
 		return refuse_triggers(my, definition->table.name, err);
 	jrn_fail(err, JRN_EUSAGE,

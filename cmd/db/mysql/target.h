@@ -164,6 +164,10 @@ int my_create(
 /* Appends an index's whole columns in brackets, or its own text for them. */
 void my_add_key_parts(struct jrn_buf *sql, const struct jrn_table *table,
     const struct jrn_index *index);
+/* Appends what a column that is defined anew would lose: its default, or if it
+ * still `counts`, AUTO_INCREMENT. */
+void my_keep_options(
+    struct jrn_buf *sql, const struct jrn_column *old, bool counts);
 int my_alter(
     struct db *db, const struct alteration *alteration, struct jrn_error *err);
 int my_rename(struct db *db, const struct jrn_table *from,

@@ -56,7 +56,7 @@ my_set_up_target(struct my *my, struct jrn_error *err)
 		return err->code;
 	my->queue->largest_statement = (size_t)packet - PACKET_OVERHEAD;
 	my->queue->takes_files = takes_files != 0;
-	if (logs_rows == 0)
+	if (logs_rows == 0 || my->role == DB_TARGET_AS_IS)
 		return JRN_OK;
 	return my_exec(
 	    my, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", err);

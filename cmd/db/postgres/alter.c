@@ -13,8 +13,8 @@ struct altering {
 typedef int step_fn(struct altering *a, const struct column_change *change,
     struct jrn_error *err);
 
-static void
-begin_alter(
+void
+pg_begin_alter(
     struct jrn_buf *sql, const char *schema, const char *name, const char *verb)
 {
 	jrn_buf_reset(sql);
@@ -26,7 +26,7 @@ begin_alter(
 static void
 begin_step(struct altering *a, const char *verb)
 {
-	begin_alter(
+	pg_begin_alter(
 	    &a->sql, a->what->shape->schema, a->what->shape->name, verb);
 }
 
@@ -216,17 +216,17 @@ move_table(struct pg *pg, const struct jrn_table *from,
 	if (strcmp(from->schema, to->schema) != 0) {
 		/* Either name may be taken in the other schema. */
 		name = "jrn_renamed";
-		begin_alter(sql, from->schema, from->name, "RENAME TO");
+		pg_begin_alter(sql, from->schema, from->name, "RENAME TO");
 		pg_name(sql, name);
 		if (pg_make_schema(pg, to->schema, err) < 0 ||
 		    pg_query_buf(pg, sql, err) < 0)
 			return err->code;
-		begin_alter(sql, from->schema, name, "SET SCHEMA");
+		pg_begin_alter(sql, from->schema, name, "SET SCHEMA");
 		pg_name(sql, to->schema);
 		if (pg_query_buf(pg, sql, err) < 0)
 			return err->code;
 	}
-	begin_alter(sql, to->schema, name, "RENAME TO");
+	pg_begin_alter(sql, to->schema, name, "RENAME TO");
 	pg_name(sql, to->name);
 	return pg_query_buf(pg, sql, err);
 }

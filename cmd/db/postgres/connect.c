@@ -281,6 +281,7 @@ const struct db_engine postgres_engine = {
     .trigger = &postgres_trigger_ops,
     .read = &postgres_read_ops,
     .write = &postgres_write_ops,
+    .schema = &postgres_schema_ops,
     .dialect = &postgres_dialect,
     .holds = &postgres_holds,
 };

@@ -46,6 +46,7 @@ extern const struct capture_ops postgres_log_ops;
 extern const struct capture_ops postgres_trigger_ops;
 extern const struct read_ops postgres_read_ops;
 extern const struct write_ops postgres_write_ops;
+extern const struct schema_ops postgres_schema_ops;
 
 /* Connecting: connect.c */
 

@@ -204,25 +204,46 @@ add_constant(struct jrn_buf *sql, const struct jrn_column *column,
 	return rc;
 }
 
+/* Appends the key of a row, or with NULL the key's columns. */
 static int
-add_bound(struct jrn_buf *sql, const struct reading *r, const char *comparison,
-    const struct jrn_value *bound, struct jrn_error *err)
+add_tuple(struct jrn_buf *sql, const struct reading *r,
+    const struct jrn_value *row, struct jrn_error *err)
 {
 	const struct jrn_table *table = r->scan->table;
-	const char *cast = key_needs_records(table) ? "::record" : "";
+	const bool as_record = key_needs_records(table);
 	int rc = JRN_OK;
 
-	if (bound == NULL)
-		return JRN_OK;
-	jrn_buf_puts(sql, " AND ROW(");
-	add_key(sql, r);
-	jrn_buf_printf(sql, ")%s %s ROW(", cast, comparison);
-	for (uint32_t i = 0; rc == JRN_OK && i < table->key.count; i++) {
+	jrn_buf_puts(sql, as_record ? "ROW(" : "(");
+	if (row == NULL)
+		add_key(sql, r);
+	for (uint32_t i = 0;
+	     row != NULL && rc == JRN_OK && i < table->key.count; i++) {
 		jrn_buf_puts(sql, i > 0 ? ", " : "");
 		rc = add_constant(sql, &table->columns[table->key.at[i]],
-		    &bound[table->key.at[i]], err);
+		    &row[table->key.at[i]], err);
 	}
-	jrn_buf_printf(sql, ")%s", cast);
+	jrn_buf_puts(sql, as_record ? ")::record" : ")");
+	return rc;
+}
+
+/* Compares the key with a list of `count` rows, unless that is NULL. */
+static int
+add_test(struct jrn_buf *sql, const struct reading *r, const char *comparison,
+    const struct jrn_value *rows, size_t count, struct jrn_error *err)
+{
+	int rc;
+
+	if (rows == NULL)
+		return JRN_OK;
+	jrn_buf_puts(sql, " AND ");
+	rc = add_tuple(sql, r, NULL, err);
+	jrn_buf_printf(sql, " %s (", comparison);
+	for (size_t i = 0; rc == JRN_OK && i < count; i++) {
+		jrn_buf_puts(sql, i > 0 ? ", " : "");
+		rc = add_tuple(
+		    sql, r, &rows[i * r->scan->table->column_count], err);
+	}
+	jrn_buf_putc(sql, ')');
 	return rc;
 }
 
@@ -260,8 +281,10 @@ write_copy(struct jrn_buf *sql, struct reading *r, struct jrn_error *err)
 	if (table->flags & JRN_TABLE_PARTITIONED)
 		jrn_buf_printf(
 		    sql, " AND tableoid = ANY ('%s')", r->members.data);
-	if ((rc = add_bound(sql, r, ">", r->scan->after, err)) < 0 ||
-	    (rc = add_bound(sql, r, "<=", r->scan->upto, err)) < 0)
+	if ((rc = add_test(sql, r, ">", r->scan->after, 1, err)) < 0 ||
+	    (rc = add_test(sql, r, "<=", r->scan->upto, 1, err)) < 0 ||
+	    (rc = add_test(
+		 sql, r, "IN", r->scan->keys, r->scan->key_count, err)) < 0)
 		return rc;
 	if (r->scan->ordered && table->key.count > 0) {
 		jrn_buf_puts(sql, " ORDER BY ");

@@ -199,7 +199,8 @@ pg_table_open(struct db *db, const char *schema, const char *name,
 	if ((rc = pg_enter(pg, &began, err)) == JRN_OK &&
 	    (rc = pg_find_table(pg, schema, name, &definition, &arena, err)) ==
 		JRN_OK &&
-	    (rc = fill_table(t, &definition, err)) == JRN_OK && !pg->replica)
+	    (rc = fill_table(t, &definition, err)) == JRN_OK && !pg->replica &&
+	    pg->role != DB_TARGET_AS_IS)
 		rc = refuse_actors(pg, t->table.shape, err);
 	jrn_arena_release(&arena);
 	if ((rc = pg_leave(pg, began, rc, err)) == JRN_OK)

@@ -11,6 +11,7 @@
 
 #include "db/postgres/postgres.h"
 #include "db/row_set.h"
+#include "db/schema.h"
 
 /* So much is gathered before it is sent. */
 #define PG_SEND_BYTES ((size_t)64 << 10)
@@ -182,6 +183,9 @@ int pg_add_indexes(
     struct db *db, const struct jrn_table *table, struct jrn_error *err);
 int pg_alter(
     struct db *db, const struct alteration *alteration, struct jrn_error *err);
+/* Empties the buffer first. */
+void pg_begin_alter(struct jrn_buf *sql, const char *schema, const char *name,
+    const char *verb);
 int pg_rename(struct db *db, const struct jrn_table *from,
     const struct jrn_table *to, struct jrn_error *err);
 int pg_add_labels(
@@ -213,5 +217,14 @@ int pg_add_type(struct jrn_buf *sql, struct pg *pg,
 int pg_add_collation(struct jrn_buf *sql, struct pg *pg,
     const struct jrn_table *table, const char *collation,
     struct jrn_error *err);
+
+/* Finishing: schema.c and sequences.c */
+
+int pg_sequence_of(struct db *db, const struct jrn_table *shape, uint32_t at,
+    struct sequence *sequence, struct jrn_arena *arena, struct jrn_error *err);
+int pg_free_sequences(
+    struct db *db, sequence_fn *take, void *context, struct jrn_error *err);
+int pg_set_sequence(struct db *db, const struct jrn_table *shape, uint32_t at,
+    const struct sequence *sequence, struct jrn_error *err);
 
 #endif

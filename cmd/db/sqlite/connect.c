@@ -283,5 +283,6 @@ const struct db_engine sqlite_engine = {.name = "sqlite",
     .trigger = &lite_trigger_ops,
     .read = &lite_read_ops,
     .write = &lite_write_ops,
+    .schema = &lite_schema_ops,
     .dialect = &lite_dialect,
     .holds = &lite_holds};

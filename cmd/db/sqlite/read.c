@@ -127,9 +127,9 @@ scan_sql(struct jrn_buf *sql, const struct scan *scan)
 	if (scan->sample > 0)
 		jrn_buf_printf(
 		    sql, " AND random() %% %.0f = 0", 1 / scan->sample);
-	if (scan->after != NULL) {
+	if (scan->after != NULL || scan->keys != NULL) {
 		jrn_buf_puts(sql, " AND ");
-		key_bound(sql, table, ">", 1);
+		key_bound(sql, table, scan->keys != NULL ? "=" : ">", 1);
 	}
 	if (scan->upto != NULL) {
 		const bool nullable = key_allows_null(table);
@@ -211,8 +211,15 @@ scan_table(struct snapshot *snapshot, const struct scan *scan, db_row_fn *take,
 	if (rc == JRN_OK)
 		rc = bind_bound(
 		    lite, stmt, table, scan->upto, table->key.count + 1, err);
-	if (rc == JRN_OK)
+	if (rc == JRN_OK && scan->keys == NULL)
 		rc = give_rows(lite, stmt, scan, take, context, err);
+	for (size_t i = 0; rc == JRN_OK && i < scan->key_count; i++) {
+		sqlite3_reset(stmt);
+		rc = bind_bound(lite, stmt, table,
+		    &scan->keys[i * table->column_count], 1, err);
+		if (rc == JRN_OK)
+			rc = give_rows(lite, stmt, scan, take, context, err);
+	}
 	sqlite3_finalize(stmt);
 	jrn_buf_release(&sql);
 	return rc;

@@ -45,6 +45,7 @@ extern const struct db_engine sqlite_engine;
 extern const struct capture_ops lite_trigger_ops;
 extern const struct read_ops lite_read_ops;
 extern const struct write_ops lite_write_ops;
+extern const struct schema_ops lite_schema_ops;
 extern const struct dialect lite_dialect;
 
 /* query.c */
