@@ -38,6 +38,23 @@ each_truncate() {
 	on_each_target each_truncate
 }
 
+@test "on MySQL a refresh is one transaction, and a TRUNCATE doubles no row" {
+	open_shop postgres mariadb
+	start_shop
+	sql "$TGT" 'ALTER TABLE item ADD CONSTRAINT picky CHECK (stock < 99)'
+	sql "$SRC" "BEGIN; INSERT INTO sale VALUES (3, 'once'); TRUNCATE item;
+		INSERT INTO item VALUES (4, 'new', 1), (5, 'many', 99); COMMIT"
+	refused 1 'id=5' catch_up -o 'clear_sql=TRUNCATE TABLE %S'
+	sql "$TGT" 'ALTER TABLE item DROP CONSTRAINT picky'
+	level -o 'clear_sql=TRUNCATE TABLE %S'
+
+	sql "$TGT" 'DELETE FROM item WHERE id = 5;
+		ALTER TABLE item ADD CONSTRAINT picky CHECK (stock < 99)'
+	capture --refresh -T item
+	refused 1 'id=5' apply -o ddl=alter-drop
+	assert_ids item 4
+}
+
 open_events() {
 	sql "$SRC" <<-'EOF'
 		CREATE TABLE event (id integer PRIMARY KEY) PARTITION BY RANGE (id);

@@ -445,3 +445,21 @@ change_before_load() {
 	sql "$TGT" 'DELETE FROM item WHERE id = 4'
 	level -o ddl=alter
 }
+
+# The comment goes with its column, and is no part of a definition.
+@test "on MySQL, a change that leaves the table looking the same is made once" {
+	open_shop mariadb mariadb
+	sql "$SRC" "ALTER TABLE sale ADD draft varchar(40) DEFAULT 'kept'"
+	start_shop
+	sql "$SRC" 'ALTER TABLE sale DROP note, RENAME COLUMN draft TO note,
+		ADD draft varchar(40)'
+	capture
+	sql "$TGT" "ALTER TABLE sale MODIFY draft varchar(40) COMMENT 'was draft';
+		CREATE TRIGGER jrn_trap BEFORE UPDATE ON jrn_txn_state FOR EACH ROW
+		SET NEW.version = (SELECT NEW.version UNION ALL SELECT 1
+		FROM information_schema.columns WHERE table_schema = database()
+		AND column_name = 'note' AND column_comment = 'was draft')"
+	run ! apply -o ddl=alter-drop
+	sql "$TGT" 'DROP TRIGGER jrn_trap'
+	level -o ddl=alter-drop
+}

@@ -2,6 +2,8 @@
  *
  * What a `skip` keeps is history that no copy of the source has, so no refresh
  * removes it unasked. */
+#include <strings.h>
+
 #include "apply/accept.h"
 #include "apply/structure.h"
 #include "cli/message.h"
@@ -30,12 +32,30 @@ operation_of(const struct jrn_entry *entry, const struct policy *policy)
 	}
 }
 
+/* Any other statement may be DDL, as TRUNCATE is. */
+static bool
+only_changes_rows(const char *sql)
+{
+	return sql == NULL || strncasecmp(sql, "DELETE ", 7) == 0 ||
+	    strncasecmp(sql, "UPDATE ", 7) == 0;
+}
+
+int
+clearing_empty(const struct site *site, struct jrn_error *err)
+{
+	const struct policy *policy = &site->table->lane->policy;
+
+	if (!only_changes_rows(policy_clear_sql(policy)) &&
+	    site_after_ddl(site, site_before_ddl(site, err), err) < 0)
+		return err->code;
+	return mapping_clear_table(site->applier->db, site->table, policy, err);
+}
+
 static int
 remove_rows(const struct site *site, struct jrn_error *err)
 {
 	const struct jrn_entry *entry = site->entry;
 	struct task_table *table = site->table;
-	struct mapping *mapping = &table->lane->mapping;
 	int rc;
 
 	if (entry->member != NULL &&
@@ -44,12 +64,13 @@ remove_rows(const struct site *site, struct jrn_error *err)
 	if (site->applier->dry_run || table->awaits_refresh ||
 	    entry->table->flags & JRN_TABLE_STALE)
 		return JRN_OK;
+	if (entry->member == NULL) {
+		table->has_history = false;
+		return clearing_empty(site, err);
+	}
 	if ((rc = structure_map(site->applier, table, entry, err)) != JRN_OK)
 		return rc < 0 ? rc : JRN_OK;
-	if (entry->member != NULL)
-		return mapping_clear_member(mapping, entry->member, err);
-	table->has_history = false;
-	return mapping_clear(mapping, err);
+	return mapping_clear_member(&table->lane->mapping, entry->member, err);
 }
 
 static int
@@ -114,10 +135,7 @@ empty_table(const struct site *site, struct jrn_error *err)
 	if (refuse_to_lose_history(site, err) < 0)
 		return err->code;
 	site->table->has_history = false;
-	if (site->applier->dry_run)
-		return JRN_OK;
-	return mapping_clear_table(
-	    site->applier->db, site->table, &site->table->lane->policy, err);
+	return site->applier->dry_run ? JRN_OK : clearing_empty(site, err);
 }
 
 /* A refresh is newer than any load that does not hold it by position, so what

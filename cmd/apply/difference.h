@@ -44,6 +44,10 @@ int difference_of_indexes(struct difference *difference, struct jrn_error *err);
 /* Whether `from` has a unique index that `to` lacks. */
 bool loses_uniqueness(const struct jrn_table *from, const struct jrn_table *to);
 
+/* Whether the target's table may lack one of a layout's indexes. */
+bool may_lack_index(
+    const struct jrn_table *shape, const struct jrn_table *goal);
+
 /* The position of the column with that id, or -1. */
 int32_t column_with_id(const struct jrn_table *table, uint32_t id);
 /* The same by name, which a table made by hand may spell in another case. */

@@ -56,6 +56,47 @@ loses_uniqueness(const struct jrn_table *from, const struct jrn_table *to)
 	return false;
 }
 
+/* Of an index in the target's table, and one in a layout. */
+static bool
+has_same_columns(const struct jrn_table *shape, const struct jrn_index *actual,
+    const struct jrn_table *layout, const struct jrn_index *index)
+{
+	if (actual->columns.count != index->columns.count)
+		return false;
+	for (uint32_t i = 0; i < index->columns.count; i++)
+		if (column_in_shape(
+			shape, layout->columns[index->columns.at[i]].name) !=
+		    (int32_t)actual->columns.at[i])
+			return false;
+	return true;
+}
+
+static bool
+surely_has(const struct jrn_table *shape, const struct jrn_table *goal,
+    const struct jrn_index *index)
+{
+	for (uint32_t i = 0; i < shape->index_count; i++) {
+		const struct jrn_index *actual = &shape->indexes[i];
+
+		if (is_strict(actual) == is_strict(index) &&
+		    !((actual->flags ^ index->flags) & JRN_INDEX_PRIMARY) &&
+		    (index->flags & JRN_INDEX_NATIVE
+			    ? strcmp(actual->native, index->native) == 0
+			    : has_same_columns(shape, actual, goal, index)))
+			return true;
+	}
+	return false;
+}
+
+bool
+may_lack_index(const struct jrn_table *shape, const struct jrn_table *goal)
+{
+	for (uint32_t i = 0; i < goal->index_count; i++)
+		if (!surely_has(shape, goal, &goal->indexes[i]))
+			return true;
+	return false;
+}
+
 /* Whether the target's index `actual` stands for `old`. */
 static bool
 stands_for(const struct difference *d, const struct jrn_index *actual,
@@ -70,15 +111,8 @@ stands_for(const struct difference *d, const struct jrn_index *actual,
 	    (strcmp(actual->native, old->native) == 0 ||
 		strcmp(actual->name, old->name) == 0))
 		return true;
-	if (old->flags & JRN_INDEX_NATIVE ||
-	    actual->columns.count != old->columns.count)
-		return false;
-	for (uint32_t i = 0; i < old->columns.count; i++)
-		if (column_in_shape(
-			d->shape, laid->columns[old->columns.at[i]].name) !=
-		    (int32_t)actual->columns.at[i])
-			return false;
-	return true;
+	return !(old->flags & JRN_INDEX_NATIVE) &&
+	    has_same_columns(d->shape, actual, laid, old);
 }
 
 /* Lists the target's indexes for `old` as lost, if that is allowed.  Returns

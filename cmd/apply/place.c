@@ -1,4 +1,4 @@
-/* Tables that are created, renamed and dropped.
+/* Tables that are renamed and dropped.
  *
  * The task remembers a dropped table that the target keeps, so that it can step
  * aside, and lose nothing, when another wants its name.  Each step first looks
@@ -122,10 +122,8 @@ gives_way(const struct site *holder, const struct jrn_table *taker)
 			taker->schema) == 0));
 }
 
-/* Frees a place of the task's other tables.  JRN_END if a table that is further
- * on has it. */
-static int
-vacate(const struct site *site, const struct jrn_table *source,
+int
+place_vacate(const struct site *site, const struct jrn_table *source,
     const struct jrn_table *place, struct jrn_error *err)
 {
 	struct site holder = *site;
@@ -167,7 +165,7 @@ take_place(const struct site *site, const struct jrn_table *source,
 		return record_place(site->table, place, err);
 	if (!site_licence(site).renames)
 		return JRN_END;
-	if ((rc = vacate(site, source, place, err)) != JRN_OK)
+	if ((rc = place_vacate(site, source, place, err)) != JRN_OK)
 		return rc;
 	if (strcasecmp(old.name, place->name) == 0 &&
 	    strcmp(old.schema, place->schema) == 0 && step_aside(site, err) < 0)
@@ -329,116 +327,4 @@ place_accept_drop(const struct site *site, struct jrn_error *err)
 	jrn_buf_reset(&site->table->drift);
 	return may_drop(&site->table->lane->policy) ? drop_in_target(site, err)
 						    : JRN_OK;
-}
-
-/* A table that we made and the source dropped is kept; one that a person made
- * serves its successor too. */
-static int
-make_room(const struct site *site, struct jrn_error *err)
-{
-	const struct jrn_table *source = site->entry->table;
-	const struct policy *policy = &site->table->lane->policy;
-	const struct task_table *holder;
-	struct layout layout;
-	int rc = layout_make(&layout, site->applier->db, source, policy, err);
-
-	holder = rc < 0 ? NULL
-			: task_find_target(&site->applier->task.state,
-			      layout.table.schema, layout.table.name);
-	if (holder != NULL && !policy_shares_table(policy) &&
-	    (!holder->gone || holder->made))
-		rc = vacate(site, source, &layout.table, err);
-	layout_release(&layout);
-	return rc;
-}
-
-static int
-create_in_target(const struct site *site, struct jrn_error *err)
-{
-	const struct jrn_table *source = site->entry->table;
-	struct task_table *table = site->table;
-	struct lane *lane = table->lane;
-	struct task *task = &site->applier->task;
-	enum presence presence;
-
-	if (admit_look(task, table, &presence, err) < 0 ||
-	    admit_check_rows(task, table, &lane->policy, presence, err) < 0)
-		return err->code;
-	table->owned |= presence != TARGET_FILLED;
-	table->made |= presence == TARGET_MISSING;
-	if (presence == TARGET_FILLED)
-		return lane->policy.clear_before_load == CLEAR_NO ||
-			(reshape_map(site, source, err) == JRN_OK &&
-			    mapping_clear(&lane->mapping, err) == JRN_OK)
-		    ? JRN_OK
-		    : err->code;
-	if (!table->made)
-		return JRN_OK;
-	if (reshape_labels(site, source, err) < 0 ||
-	    site_before_ddl(site, err) < 0 ||
-	    (presence == TARGET_MISSING &&
-		admit_create(task, source, table, err) < 0))
-		return err->code;
-	return site_after_ddl(site, admit_index(task, source, table, err), err);
-}
-
-static int
-add_record(struct site *site, struct jrn_error *err)
-{
-	struct applier *applier = site->applier;
-	const struct jrn_table *source = site->entry->table;
-
-	if (task_add_table(
-		&applier->task.state, source->id, &site->table, err) < 0)
-		return err->code;
-	task_table_describe(site->table, source);
-	site->table->is_new = true;
-	site->table->state = TABLE_RUNNING;
-	return lane_add(applier, site->table, err);
-}
-
-/* JRN_END if the task is not to have the table: it is not wanted, or a load saw
- * a later table in its place. */
-static int
-admit_new(const struct site *site, struct jrn_error *err)
-{
-	const struct jrn_entry *entry = site->entry;
-	struct applier *applier = site->applier;
-	struct task_table *table = site->table;
-	int rc;
-
-	if (site->is_skipped ||
-	    (table->lane->policy.ddl == DDL_IGNORE && !site_is_accepted(site)))
-		return JRN_END;
-	if (entry->type != JRN_CT || entry->flags & JRN_NEEDS_LOAD) {
-		table->state = TABLE_LOADING;
-		table->lane->idle = true;
-		message_warn("table %s gets no changes until jrn-load has "
-			     "loaded it whole",
-		    jrn_buf_text(&table->label));
-		return JRN_OK;
-	}
-	if ((rc = site_permit(site, "is new", err)) < 0 ||
-	    (rc = make_room(site, err)) != JRN_OK)
-		return rc;
-	message_detail("creating table %s", jrn_buf_text(&table->label));
-	if (admit_table(&applier->task, entry->table,
-		jrn_reader_catalog(applier->reader), &table, err) < 0)
-		return err->code;
-	table->structure = table_structure(entry->table);
-	table->is_new = true;
-	return applier->dry_run ? JRN_OK : create_in_target(site, err);
-}
-
-int
-place_create(struct site *site, struct jrn_error *err)
-{
-	int rc = site->table == NULL ? add_record(site, err) : JRN_OK;
-
-	if (rc < 0 || (rc = admit_new(site, err)) < 0)
-		return rc;
-	site->table->is_new = false;
-	return rc == JRN_END ? task_remove_table(&site->applier->task.state,
-				   site->table->id, err)
-			     : JRN_OK;
 }

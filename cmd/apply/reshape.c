@@ -137,13 +137,62 @@ alter(struct reshaper *r, const struct alteration *alteration,
 	return read_shape(r, err);
 }
 
+/* Such as to drop b, rename a to b and add a: it may leave the stamp alone. */
+static bool
+passes_name_on(const struct alteration *alteration)
+{
+	bool drops = false, renames = false, adds = false;
+
+	for (uint32_t i = 0; i < alteration->change_count; i++) {
+		const struct column_change *change = &alteration->changes[i];
+
+		drops |= change->drop;
+		adds |= change->at < 0;
+		renames |= change->at >= 0 && !change->drop &&
+		    change_renames(alteration, change);
+	}
+	return drops && renames && adds;
+}
+
+/* That needs no intent: a dropped column that is not found is done with. */
 static int
-change_columns(struct reshaper *r, struct jrn_error *err)
+drop_first(struct reshaper *r, struct difference *d, struct jrn_error *err)
+{
+	struct alteration drops = d->alteration;
+
+	drops.change_count = 0;
+	for (uint32_t i = 0; i < d->alteration.change_count; i++)
+		if (d->changes[i].drop)
+			d->changes[drops.change_count++] = d->changes[i];
+	return alter(r, &drops, err) < 0 ? err->code : JRN_END;
+}
+
+static int
+follow_difference(
+    struct reshaper *r, struct difference *d, struct jrn_error *err)
 {
 	struct task_table *table = r->site->table;
 	struct followed *followed = &table->followed;
+
+	if (site_ddl_commits(r->site) && passes_name_on(&d->alteration))
+		return drop_first(r, d, err);
+	followed->intended_from = r->shape->stamp;
+	if (followed_set(followed, &followed->intended, &d->laid, err) < 0 ||
+	    alter(r, &d->alteration, err) < 0 ||
+	    followed_set(followed, &followed->laid, followed->intended, err) <
+		0)
+		return err->code;
+	text_set(&table->drift, jrn_buf_text(&d->drift));
+	table->missed_rows = false;
+	return followed_set(followed, &followed->intended, NULL, err);
+}
+
+/* JRN_END if more is to be done. */
+static int
+change_some_columns(struct reshaper *r, struct jrn_error *err)
+{
 	struct jrn_table *shape = jrn_table_copy(r->shape);
-	struct difference d = {.table = table,
+	struct difference d = {.table = r->site->table,
 	    .goal = &r->goal.table,
 	    .shape = shape,
 	    .licence = r->licence,
@@ -152,20 +201,19 @@ change_columns(struct reshaper *r, struct jrn_error *err)
 	int rc =
 	    shape != NULL ? difference_find(&d, err) : jrn_fail_memory(err);
 
-	followed->intended_from = r->shape->stamp;
-	if (rc == JRN_OK &&
-	    (rc = followed_set(followed, &followed->intended, &d.laid, err)) ==
-		JRN_OK &&
-	    (rc = alter(r, &d.alteration, err)) == JRN_OK &&
-	    (rc = followed_set(followed, &followed->laid, followed->intended,
-		 err)) == JRN_OK) {
-		text_set(&table->drift, jrn_buf_text(&d.drift));
-		table->missed_rows = false;
-		rc = followed_set(followed, &followed->intended, NULL, err);
-	}
+	if (rc == JRN_OK)
+		rc = follow_difference(r, &d, err);
 	difference_release(&d);
 	jrn_table_free(shape);
 	return rc;
+}
+
+static int
+change_columns(struct reshaper *r, struct jrn_error *err)
+{
+	const int rc = change_some_columns(r, err);
+
+	return rc == JRN_END ? change_some_columns(r, err) : rc;
 }
 
 /* A replay of the change that added a column owes its value again. */
@@ -251,6 +299,9 @@ constrain(struct reshaper *r, struct jrn_error *err)
 	if (!table->has_history && forbid_nulls(r, err) < 0)
 		return err->code;
 	if (reshape_lacks_values(table) || r->goal.table.index_count == 0)
+		return JRN_OK;
+	/* Where DDL commits, a plain refresh must not show its empty table. */
+	if (site_ddl_commits(site) && !may_lack_index(r->shape, &r->goal.table))
 		return JRN_OK;
 	if (site_before_ddl(site, err) < 0)
 		return err->code;

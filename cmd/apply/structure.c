@@ -73,13 +73,17 @@ site_commit(const struct site *site, struct jrn_error *err)
 	return JRN_OK;
 }
 
+bool
+site_ddl_commits(const struct site *site)
+{
+	return site->applier->db->engine->dialect->ddl_commits;
+}
+
 int
 site_before_ddl(const struct site *site, struct jrn_error *err)
 {
 	mapping_close(&site->table->lane->mapping);
-	return site->applier->db->engine->dialect->ddl_commits
-	    ? site_commit(site, err)
-	    : JRN_OK;
+	return site_ddl_commits(site) ? site_commit(site, err) : JRN_OK;
 }
 
 int
@@ -140,7 +144,7 @@ static int
 dispatch(struct site *site, struct jrn_error *err)
 {
 	if (site->table == NULL || site->table->is_new)
-		return place_create(site, err);
+		return creation_apply(site, err);
 	switch (site->entry->type) {
 	case JRN_CT:
 	case JRN_CG:

@@ -23,6 +23,7 @@ int site_permit(
     const struct site *site, const char *what, struct jrn_error *err);
 /* Commits all that comes before the entry, and leaves no transaction open. */
 int site_commit(const struct site *site, struct jrn_error *err);
+bool site_ddl_commits(const struct site *site);
 /* These two go round DDL.  Where that commits by itself, they commit what
  * precedes it, and begin again; a rerun then starts at the entry, so what lies
  * between them must find out whether it was done. */
@@ -50,10 +51,15 @@ int reshape_map(const struct site *site, const struct jrn_table *source,
 /* Whether some column's older rows lack their values. */
 bool reshape_lacks_values(const struct task_table *table);
 
+/* creation.c: the site's table is NULL, or is_new. */
+int creation_apply(struct site *site, struct jrn_error *err);
+
 /* place.c */
 
-/* The site's table is NULL, or is_new. */
-int place_create(struct site *site, struct jrn_error *err);
+/* Frees a place of the task's other tables.  JRN_END if a table that is further
+ * on has it. */
+int place_vacate(const struct site *site, const struct jrn_table *source,
+    const struct jrn_table *place, struct jrn_error *err);
 int place_rename(const struct site *site, struct jrn_error *err);
 /* Gives the target's table the name that the model wants, if that is allowed.
  */
@@ -65,5 +71,7 @@ int place_accept_drop(const struct site *site, struct jrn_error *err);
 /* clearing.c: CR, MA, MD, MN and RG; then a CG with JRN_NEEDS_LOAD. */
 int clearing_apply(const struct site *site, struct jrn_error *err);
 int clearing_withheld(const struct site *site, struct jrn_error *err);
+/* Removes the task's rows from the target's table. */
+int clearing_empty(const struct site *site, struct jrn_error *err);
 
 #endif
