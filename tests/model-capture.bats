@@ -97,12 +97,30 @@ rechosen() {
 }
 
 @test "capture_columns may not hide a cascade that the source does not log" {
-	open_shop mariadb-trigger sqlite
+	open_shop mariadb sqlite
 	sql "$SRC" 'CREATE TABLE part (id integer PRIMARY KEY, item integer, FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE)'
 	model '[table part]' 'capture_columns = id'
 	refused 2 '"part"*withholds*"item" cascades' capture --init
 	model '[table item]' 'capture_columns = name'
+	CAPTURE=jrn-trigger-pull
 	refused 2 '"part"*withholds*"item" cascades' capture --init
+}
+
+@test "by the binlog, a statement about a withheld column lets nothing out, and a copy of the table is whole" {
+	open_shop mariadb sqlite
+	model '[model]' 'ddl = alter-drop' '[table item]' 'capture_columns = id, stock'
+	start_shop
+	sql "$SRC" "ALTER TABLE item CHANGE name secret varchar(50), ADD more varchar(9) DEFAULT 'hush';
+		INSERT INTO item VALUES (4, 'hush', 4, 'hush'); ALTER TABLE item MODIFY stock bigint"
+	catch_up
+	sql "$SRC" "ALTER TABLE item ADD secret2 varchar(9) DEFAULT 'hush'; DELETE FROM item WHERE id < 3"
+	catch_up
+	assert_sql "$TGT" 'SELECT * FROM item' $'3|0\n4|4'
+	jrn-dump shop --format json >said
+	assert_no_secret said
+	sql "$SRC" "CREATE TABLE copy LIKE item; INSERT INTO copy VALUES (1, 'a', 2, 'b', 'c')"
+	catch_up
+	assert_same_rows "$SRC" "$TGT" copy
 }
 
 @test "images = needed logs whole old rows only where they are needed, and full everywhere" {

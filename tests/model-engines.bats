@@ -149,3 +149,11 @@ map_between() {
 @test "the model holds from MySQL's triggers to SQLite" {
 	map_between mysql8-trigger sqlite
 }
+
+@test "the model holds from MariaDB's log to SQLite" {
+	map_between mariadb sqlite
+}
+
+@test "the model holds from MySQL's log to SQLite" {
+	map_between mysql8 sqlite
+}

@@ -46,7 +46,7 @@ two_ways() {
 
 	fill "$SRC" 'sale' 100 400
 	exchange -o mode=batch
-	load_shop -T item
+	load_shop
 	exchange
 	assert_same_rows "$SRC" "$TGT"
 	[[ $(changes_in back) == 'PT DL' && $(changes_in shop) != *DL* ]]
@@ -60,9 +60,13 @@ two_ways() {
 	two_ways sqlite-trigger mariadb-trigger
 }
 
-@test "origin = local: MySQL and PostgreSQL keep each other current" {
+@test "origin = local: MySQL's log and its triggers keep each other current" {
 	need_engine mysql8
-	two_ways mysql8-trigger postgres
+	two_ways mysql8-trigger mysql8
+}
+
+@test "origin = local: MariaDB and PostgreSQL keep each other current, by log" {
+	two_ways mariadb postgres
 }
 
 @test "origin = any captures what jrn-apply wrote, and the journal remembers the last value" {

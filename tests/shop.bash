@@ -16,7 +16,7 @@
 
 read -ra SHOP_TARGETS <<<"${TARGETS-postgres sqlite mariadb}"
 read -ra SHOP_SOURCES <<<"${SOURCES-postgres postgres-trigger sqlite-trigger \
-mariadb-trigger}"
+mariadb mariadb-trigger}"
 read -ra SHOP_PAIRS <<<"${PAIRS-postgres mariadb}"
 
 # Starts a server of the test's own for each of those sources and targets.

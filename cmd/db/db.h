@@ -79,4 +79,10 @@ int db_refuse_same(
 /* Whether the table is one that we made: dd_journal, jrn_..., or in jrn. */
 bool db_is_own_table(const char *schema, const char *name);
 
+/* Where a target keeps its tasks, and their tables' states. */
+#define DB_TASK_ROWS "jrn_txn_state"
+#define DB_TABLE_ROWS "jrn_table_state"
+
+bool db_is_task_table(const char *name);
+
 #endif

@@ -80,6 +80,7 @@ static const struct field table_fields[] = {
     {"load", FIELD_NUMBER, TABLE(load_id)},
     {"resume_key", FIELD_TEXT, TABLE(resume_key)},
     {"loaded_rows", FIELD_NUMBER, TABLE(loaded_rows)},
+    {"load_commits", FIELD_NUMBER, TABLE(load_commits)},
     {"inserts", FIELD_NUMBER, TABLE(counters.inserts)},
     {"updates", FIELD_NUMBER, TABLE(counters.updates)},
     {"deletes", FIELD_NUMBER, TABLE(counters.deletes)},

@@ -12,8 +12,8 @@
 
 #define OF_TASK " WHERE task_name = ? AND server_name = ?"
 
-static const char task_rows[] = "jrn_txn_state";
-static const char table_rows[] = "jrn_table_state";
+static const char task_rows[] = DB_TASK_ROWS;
+static const char table_rows[] = DB_TABLE_ROWS;
 
 /* A statement: some words, one of our tables, and more words. */
 struct request {

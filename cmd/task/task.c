@@ -213,6 +213,7 @@ task_commit_table_on(struct task *connection, const struct task *task,
 {
 	int rc = task_begin(connection, err);
 
+	table->load_commits++;
 	if (rc == JRN_OK && task->model->target_state)
 		rc = stored_write_table(
 		    connection->db, &task->state, table, err);

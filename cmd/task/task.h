@@ -117,6 +117,9 @@ struct task_table {
 	uint64_t load_id;          /* when its load began */
 	struct jrn_buf resume_key; /* key_encode() of the last row committed */
 	uint64_t loaded_rows;
+	/* A binlog omits an update that changes nothing, and origin = local
+	 * knows a load's transactions by this one. */
+	uint64_t load_commits;
 
 	struct counters counters;
 	struct jrn_buf error;

@@ -225,6 +225,7 @@ int log_table_names(struct my *my, MYSQL_RES **names, struct jrn_error *err);
 /* Whether a name in a table map is that one. */
 bool log_same_name(
     const struct log_source *source, const char *a, const char *b);
+const char *log_mapped_name(const struct binlog_event *event);
 /* Reads a map that has all its metadata, and gives it its character sets. */
 int log_map_read(struct log_source *source, struct cursor body,
     struct binlog_map *map, struct jrn_arena *arena, struct jrn_error *err);
@@ -285,6 +286,20 @@ int log_take_map(struct log_follower *follower,
 int log_take_rows(struct log_follower *follower,
     const struct binlog_event *event, struct jrn_error *err);
 void log_forget_maps(struct log_follower *follower);
+
+/* capture_columns: log_choice.c.  `old` is the last definition, or NULL. */
+
+bool log_withholds(const struct jrn_table *table, const char *column);
+/* Whether the definition was narrowed by another choice than the table's own.
+ */
+bool log_may_lack_columns(const struct log_source *source,
+    const struct jrn_table *table, const struct jrn_table *old);
+/* Narrows it, in memory from the arena; if it may lack columns, it is stale. */
+int log_choose(const struct log_source *source, struct jrn_table *table,
+    const struct jrn_table *old, struct jrn_arena *arena,
+    struct jrn_error *err);
+/* Defines again each table whose choice --init has changed. */
+int log_choose_anew(struct log_follower *follower, struct jrn_error *err);
 
 /* What a stretch of the log did to tables: log_past.c */
 

@@ -2,6 +2,7 @@
 #include "db/foreign.h"
 #include "db/mysql/log.h"
 #include "db/mysql/needs.h"
+#include "model/captured.h"
 
 enum { S_INCLUDED = 2, S_EXCLUDED = 3 };
 
@@ -221,11 +222,16 @@ check_table(
 	struct surveying *surveying = context;
 	struct checking *checking = surveying->checking;
 	const struct jrn_table *table = &definition->table;
+	struct jrn_error refusal;
 
 	if (!log_selects(&surveying->source, table->name))
 		return JRN_OK;
 	if (jrn_catalog_put(&surveying->tables, table, err) < 0)
 		return err->code;
+	if (choices_check_cascades(
+		surveying->source.capture.choices, table, &refusal) < 0)
+		findings_add(
+		    checking->findings, true, refusal.message, refusal.hint);
 	if (table_note(table, MY_NOTE_ENGINE) == NULL)
 		return JRN_OK;
 	jrn_buf_printf(&checking->problem,

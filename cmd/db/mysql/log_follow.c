@@ -125,17 +125,27 @@ log_define(struct log_follower *follower, const struct jrn_table *table,
 	const struct jrn_catalog *tables = follower->world.tables;
 	const struct jrn_table *old = jrn_catalog_find(tables, table->id);
 	struct jrn_table next = *table;
+	struct jrn_arena arena = {0};
+	int rc;
 
 	if (old == NULL && !log_selects(follower->source, table->name))
 		return JRN_OK;
+	/* CREATE TABLE LIKE has copied a narrowed definition. */
+	if (old == NULL && log_may_lack_columns(follower->source, table, NULL))
+		return follower->world.appear(
+		    &follower->world, table->name, err);
 	if (old == NULL)
 		next.id = log_table_id(tables, table->name);
 	else
 		next.flags |= old->flags & JRN_TABLE_STALE;
+	rc = log_choose(follower->source, &next, old, &arena, err);
 	follower->made_stale |= (next.flags & JRN_TABLE_STALE) != 0;
-	return follower->sink != NULL
-	    ? sink_define(follower->sink, &next, flags, 0, err)
-	    : jrn_catalog_put(follower->own, &next, err);
+	if (rc == JRN_OK)
+		rc = follower->sink != NULL
+		    ? sink_define(follower->sink, &next, flags, 0, err)
+		    : jrn_catalog_put(follower->own, &next, err);
+	jrn_arena_release(&arena);
+	return rc;
 }
 
 int
@@ -266,6 +276,22 @@ log_follower_begin(struct log_follower *follower, struct log_source *source,
 	follower->own = own;
 }
 
+/* jrn-apply and jrn-load write a task's state with its rows, and after them. */
+static int
+look_for_task(
+    struct sink *sink, struct log_spool *events, struct jrn_error *err)
+{
+	struct binlog_event event;
+	uint64_t at = 0;
+	int rc;
+
+	while ((rc = log_spool_next(events, &at, &event, err)) == JRN_OK)
+		if (event.kind == BINLOG_MAP &&
+		    db_is_task_table(log_mapped_name(&event)))
+			sink_set_applied(sink, true);
+	return rc;
+}
+
 int
 log_follow(struct log_follower *follower, struct log_spool *events,
     struct jrn_error *err)
@@ -276,6 +302,9 @@ log_follow(struct log_follower *follower, struct log_spool *events,
 	uint64_t at = 0;
 	int rc;
 
+	if (follower->sink != NULL && sink_is_local(follower->sink) &&
+	    look_for_task(follower->sink, events, err) < 0)
+		return err->code;
 	/* Any transaction may have made a view or a trigger. */
 	mysql_free_result(follower->programs);
 	follower->programs = NULL;

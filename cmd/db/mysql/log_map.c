@@ -10,6 +10,16 @@ log_same_name(const struct log_source *source, const char *a, const char *b)
 	return (source->folds_names ? strcasecmp(a, b) : strcmp(a, b)) == 0;
 }
 
+const char *
+log_mapped_name(const struct binlog_event *event)
+{
+	struct cursor body = event->body;
+	struct binlog_map map;
+
+	(void)binlog_map_peek(&body, &map);
+	return map.name;
+}
+
 int
 log_map_read(struct log_source *source, struct cursor body,
     struct binlog_map *map, struct jrn_arena *arena, struct jrn_error *err)

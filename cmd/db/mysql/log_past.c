@@ -21,16 +21,6 @@ is_listed(const struct jrn_buf *names, const char *name)
 	return false;
 }
 
-static const char *
-mapped_name(const struct binlog_event *event)
-{
-	struct cursor body = event->body;
-	struct binlog_map map;
-
-	(void)binlog_map_peek(&body, &map);
-	return map.name;
-}
-
 static int
 keep_events(
     struct log_watch *watch, struct log_spool *events, struct jrn_error *err)
@@ -41,7 +31,7 @@ keep_events(
 
 	while ((rc = log_spool_next(events, &at, &event, err)) == JRN_OK) {
 		if (event.kind == BINLOG_MAP) {
-			const char *name = mapped_name(&event);
+			const char *name = log_mapped_name(&event);
 
 			if (is_listed(&watch->written, name))
 				continue;
@@ -157,7 +147,7 @@ inquire(struct log_source *source, struct log_watch *watch,
 			if (log_statement(
 				source, &inquiry->world, &event, err) < 0)
 				return err->code;
-		} else if (log_same_name(source, mapped_name(&event),
+		} else if (log_same_name(source, log_mapped_name(&event),
 			       inquiry->table->name)) {
 			fate->is_written = true;
 			fate->has_map = inquiry->is_first;
@@ -273,8 +263,10 @@ log_define_missing(struct log_follower *follower, const struct jrn_pos *pos,
 {
 	struct log_watch since = {.at = *pos};
 	struct jrn_catalog today = {0};
-	int rc = read_missing(follower, &today, err);
+	int rc = log_choose_anew(follower, err);
 
+	if (rc == JRN_OK)
+		rc = read_missing(follower, &today, err);
 	if (rc == JRN_OK &&
 	    (today.count > 0 || follower->world.tables->count == 0))
 		rc = log_watch_on(follower->source, &since, NULL, err);
@@ -314,7 +306,6 @@ static int
 check_columns(
     struct my *my, const struct jrn_table *table, struct jrn_error *err)
 {
-	const bool has_more = (table->flags & JRN_TABLE_NARROWED) != 0;
 	uint32_t matched = 0, others = 0;
 	MYSQL_RES *result;
 	MYSQL_ROW row;
@@ -328,11 +319,9 @@ check_columns(
 		if (jrn_table_column(table, row[0]) == (int32_t)matched)
 			matched++;
 		else
-			others++;
+			others += !log_withholds(table, row[0]);
 	mysql_free_result(result);
-	return matched == table->column_count && (others == 0 || has_more)
-	    ? JRN_OK
-	    : JRN_END;
+	return matched == table->column_count && others == 0 ? JRN_OK : JRN_END;
 }
 
 int

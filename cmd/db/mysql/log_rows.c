@@ -186,7 +186,7 @@ match_columns(struct log_follower *follower, struct log_binding *binding,
 		    strcmp(logged->name, row_end ? row_end : "row_end") == 0)
 			binding->row_end = (int32_t)i;
 		if (at < 0 &&
-		    ((table->flags & JRN_TABLE_NARROWED) != 0 ||
+		    (log_withholds(table, logged->name) ||
 			log_is_hidden(table, logged->name)))
 			continue;
 		if (at != (int32_t)matched ||

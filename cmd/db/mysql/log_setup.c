@@ -27,7 +27,8 @@ begin(struct setup *setup, struct db *db, uint64_t capture_id,
 
 	*setup = (struct setup){
 	    .source = {.my = my_of(db),
-		.capture = {.method = MY_BY_LOG, .selections = ""}}};
+		.capture = {
+		    .method = MY_BY_LOG, .selections = "", .choices = ""}}};
 	rc = registry_read(source->my, capture_id, false, &source->capture,
 	    &source->arena, err);
 	setup->is_registered = rc == JRN_OK;
@@ -321,6 +322,7 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 
 const struct capture_ops mysql_log_ops = {
     .method = MY_BY_LOG,
+    .chooses_columns = true,
     .check = check,
     .check_kept = check_kept,
     .retained = retained,
