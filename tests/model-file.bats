@@ -60,3 +60,19 @@ load model
 	catch_up
 	assert_sql "$TGT" "SELECT id, label, stock FROM item; SELECT * FROM $long" $'1|pen|10\n2|ink|8\n2'
 }
+
+@test "quotes around a list or an expression are not part of it" {
+	lite_shop
+	model <<-'EOF'
+		[table item]
+		where = 'stock > 0'
+		columns = "id, name"
+		compute.twice integer = "stock * 2" ; a comment
+		compute.same integer = "stock"
+		compute.word text = 'stock * 2'
+		[table sale]
+		where = "note = 'first'"
+	EOF
+	start_shop
+	assert_sql "$TGT" 'SELECT * FROM item; SELECT count(*) FROM sale' $'1|pen|20|10|stock * 2\n2|ink|10|5|stock * 2\n2'
+}

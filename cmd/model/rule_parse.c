@@ -194,6 +194,16 @@ new_rule(struct model *model, enum rule_kind kind)
 	return rule;
 }
 
+/* Whether quotes around all of the SQL would be the file's, and not SQL's own:
+ * a plain name keeps them, and so does a string that is to be stored. */
+static bool
+is_wrapped(const struct rule *rule, const char *sql)
+{
+	if (*sql == '\'')
+		return rule->kind == RULE_WHERE;
+	return *sql == '"' && strpbrk(sql, " \t<>=!+-*/%|('") != NULL;
+}
+
 int
 rule_add(struct model *model, const struct rule_place *place, const char *key,
     const char *value, struct jrn_error *err)
@@ -217,7 +227,9 @@ rule_add(struct model *model, const struct rule_place *place, const char *key,
 	else if (place->path != NULL)
 		text = ini_uncomment(text);
 	text = ini_trim(text);
-	rule->value = found->form == FORM_TEXT ? ini_unquote(text) : text;
+	if (found->form != FORM_SQL || is_wrapped(rule, text))
+		text = ini_unquote(text);
+	rule->value = text;
 	if (rule->kind == RULE_RENAME || rule->kind == RULE_TYPE) {
 		rule->names = &rule->column;
 		rule->name_count = 1;
