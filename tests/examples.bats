@@ -4,6 +4,9 @@
 load helpers
 load sample
 
+# One test builds everything.
+export TEST_TIMEOUT=600
+
 make_in_stage() {
 	make -s -C "$ROOT" B="$BUILD" DESTDIR="$PWD/the stage" PREFIX=/opt/jrn "$1"
 }

@@ -1,4 +1,5 @@
 # jrn-dump --format sql and --undo, run by each engine's own client.
+# CAPTURE=jrn-trigger-pull takes the changes from triggers.
 # engines: postgres mariadb mysql8 sqlite
 # shellcheck disable=SC2016,SC2153 # backticks are MySQL's; the runner sets ENGINE
 
@@ -19,11 +20,10 @@ dialect_of() {
 }
 
 capture() {
-	if [[ $ENGINE == postgres ]]; then
-		jrn-capture -s "$SRC" -j j -o images=full "$@"
-	else
-		jrn-trigger-pull -s "$SRC" -j j "$@"
-	fi
+	local command=${CAPTURE:-jrn-capture}
+
+	[[ $ENGINE != sqlite ]] || command=jrn-trigger-pull
+	"$command" -s "$SRC" -j j -o images=full "$@"
 }
 
 # in_source runs standard input, with MySQL's quotes where they are needed.

@@ -358,7 +358,7 @@ script_write(struct script *script, struct jrn_buf *sql,
 		return add_update(&draft, row);
 	if (row->after != NULL) {
 		add_insert(&draft, row);
-	} else {
+	} else if (row->before != NULL) {
 		jrn_buf_puts(sql, "DELETE FROM ");
 		add_table(&draft);
 		add_where(&draft, row);
