@@ -12,6 +12,7 @@ struct seek {
 	const struct jrn_point *point;
 	struct jrn_place *place;
 	struct jrn_entry entry; /* the last one read */
+	struct jrn_pos begun;   /* of the last SC that scan() passed */
 	struct jrn_error *err;
 };
 
@@ -53,10 +54,13 @@ scan(struct seek *s, bool (*is_met)(const struct seek *))
 {
 	int rc;
 
-	while ((rc = advance(s)) == JRN_OK && !is_met(s))
+	while ((rc = advance(s)) == JRN_OK && !is_met(s)) {
+		if (s->entry.type == JRN_SC)
+			s->begun = s->entry.txn->pos;
 		if (s->state->phase == JRN_AT_REST &&
 		    (rc = jrn_reader_mark(s->reader, s->err)) < 0)
 			break;
+	}
 	return rc;
 }
 
@@ -256,6 +260,26 @@ commits_after_pos(const struct seek *s)
 	    jrn_pos_compare(&s->entry.txn->pos, &s->point->checkpoint.pos) > 0;
 }
 
+/* In a binlog a transaction's events lie together, from its SC's position on.
+ */
+static int
+refuse_inside(const struct seek *s)
+{
+	const struct jrn_pos *pos = &s->point->checkpoint.pos;
+	const char *end = s->entry.txn->pos.text;
+
+	if (s->point->kind != JRN_AFTER_POS ||
+	    strcmp(s->reader->head.header.engine, "mysql") != 0 ||
+	    s->begun.high != pos->high || s->begun.low >= pos->low)
+		return JRN_OK;
+	jrn_fail(s->err, JRN_EUSAGE,
+	    "position %s is inside a transaction, which runs from %s to %s",
+	    pos->text, s->begun.text, end);
+	return jrn_hint(s->err,
+	    "Give %s to take that transaction, or %s to leave it out.",
+	    s->begun.text, end);
+}
+
 static int
 find_pos(struct seek *s)
 {
@@ -273,7 +297,9 @@ find_pos(struct seek *s)
 		    name_of(s), pos->text, s->state->checkpoint.pos.text);
 		return hint_reload(s);
 	}
-	rc = or_the_end(s, scan(s, commits_after_pos));
+	if ((rc = scan(s, commits_after_pos)) == JRN_OK && refuse_inside(s) < 0)
+		return s->err->code;
+	rc = or_the_end(s, rc);
 	s->place->ahead = rc == JRN_END &&
 	    jrn_pos_compare(&s->state->checkpoint.pos, pos) < 0;
 	return rc;

@@ -114,6 +114,14 @@ my_fail(struct my *my, struct jrn_error *err)
 	return jrn_fail(err, JRN_EDATA, "%s (error %u)", words, my->failure);
 }
 
+bool
+my_is_read_only(const struct my *my)
+{
+	const struct kind *kind = find_kind(my->failure);
+
+	return kind != NULL && kind->hint == use_primary;
+}
+
 /* The library has one number for a refused certificate and a broken link. */
 static bool
 is_tls_refusal(const char *words)

@@ -184,6 +184,9 @@ struct log_place {
 	struct gtid_set gtids; /* empty if the server writes none */
 	/* After a failover: before this, what is in `gtids` may come again. */
 	struct jrn_pos repeats;
+	/* Selections are only added to: the length of their text that counts.
+	 */
+	uint64_t selected;
 };
 
 /* Appends what goes into jrn_txn.resume. */
@@ -203,16 +206,45 @@ int log_place_now(
 int log_place_of_point(struct log_source *source, const struct jrn_point *point,
     struct log_place *place, struct jrn_error *err);
 
+/* The definitions that the source remembers: log_history.c */
+
+/* As of some place.  Starts zeroed; the caller releases `tables`. */
+struct log_history {
+	struct jrn_catalog tables;
+	uint64_t selected;
+};
+
+/* CREATE TABLE IF NOT EXISTS, with no semicolon. */
+extern const char log_history_create_sql[];
+
+int log_history_read(struct log_source *source, const struct jrn_pos *pos,
+    struct log_history *history, struct jrn_error *err);
+/* Records how `tables` differ.  Unless a logged commit made them so, a
+ * checkpoint at that place may be from before, so only staleness is recorded
+ * there, and all else a byte later. */
+int log_history_write(struct log_source *source, struct log_history *history,
+    const struct jrn_catalog *tables, const struct log_place *place,
+    bool is_commit, struct jrn_error *err);
+int log_history_forget(struct my *my, uint64_t capture_id,
+    const struct jrn_pos *after, struct jrn_error *err);
+/* Forgets a capture's, and with the last the table.  Safe to repeat. */
+int log_history_remove(
+    struct my *my, uint64_t capture_id, struct jrn_error *err);
+
 /* Definitions: log_table.c.  All memory is from the arena. */
 
 /* Whether the capture's selections have a table of that name. */
 bool log_selects(const struct log_source *source, const char *name);
+bool log_among(
+    const struct log_source *source, const char *selections, const char *name);
 /* As the catalog has it today; JRN_END if that is no table. */
 int log_table_today(struct log_source *source, const char *name,
     struct jrn_table *table, struct jrn_arena *arena, struct jrn_error *err);
 /* Gives it the ids of `old`, its columns by their names. */
 int log_table_succeed(struct jrn_table *table, const struct jrn_table *old,
     struct jrn_arena *arena, struct jrn_error *err);
+int log_copy_tables(const struct jrn_catalog *from, struct jrn_catalog *to,
+    struct jrn_error *err);
 /* Takes away the flags that say that a refresh is owed. */
 int log_clear_marks(struct jrn_catalog *tables, struct jrn_error *err);
 /* The id for a new table among those. */
@@ -253,7 +285,9 @@ struct log_follower {
 	int (*take)(void *context, const struct jrn_entry *entry,
 	    struct jrn_error *err);
 	void *context;
-	bool made_stale;
+	/* log_define_missing() passes over what these selections have. */
+	const char *settled;
+	bool has_defined;  /* or dropped, or lost a member */
 	bool saw_registry; /* a transaction wrote to jrn_captures */
 	struct log_binding *bindings;
 	struct binlog_room room;

@@ -198,7 +198,7 @@ check_grants(struct checking *checking, struct jrn_error *err)
 	for (size_t i = 0; rc >= 0 && i < count; i++) {
 		if (needs_try(my, needs[i].trial, err) < 0)
 			return err->code;
-		is_read_only |= my->failure == ER_OPTION_PREVENTS_STATEMENT;
+		is_read_only |= my_is_read_only(my);
 		if (needs_denied(my))
 			needs_grant(checking, &needs[i]);
 	}

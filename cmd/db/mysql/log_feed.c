@@ -18,8 +18,9 @@ struct log {
 	struct log_reader reader;
 	struct log_follower follower;
 	struct log_place place;
+	struct log_history history;
 	bool follow;
-	bool has_begun;
+	bool knows_capture; /* the sink has all that source.capture selects */
 	/* Every commit up to that time lies before the goal. */
 	struct jrn_pos goal;
 	int64_t goal_time;
@@ -45,9 +46,35 @@ set_goal(struct log *log, struct jrn_error *err)
 static int
 read_capture(struct log *log, bool waits, struct jrn_error *err)
 {
+	struct log_source *source = &log->source;
+	int rc;
+
 	jrn_arena_reset(&log->capture);
-	return registry_require(log->source.my, &log->journal, waits,
-	    &log->source.capture, &log->capture, err);
+	rc = registry_require(source->my, &log->journal, waits,
+	    &source->capture, &log->capture, err);
+	if (rc < 0 && waits && my_is_read_only(source->my))
+		rc = registry_require(source->my, &log->journal, false,
+		    &source->capture, &log->capture, err);
+	return rc;
+}
+
+static int
+begin_feed(
+    struct log *log, const struct jrn_header *journal, struct jrn_error *err)
+{
+	struct log_source *source = &log->source;
+	struct jrn_pos recorded = journal->start.pos;
+
+	recorded.low++;
+	if (read_capture(log, false, err) < 0 ||
+	    log_source_open(source, err) < 0 ||
+	    log_place_resume(source, journal, &log->place, err) < 0 ||
+	    log_history_read(source, &recorded, &log->history, err) < 0 ||
+	    log_reader_open(
+		&log->reader, source, &log->place.pos, LOG_ROWS, err) < 0 ||
+	    log_record_era(source, err) < 0)
+		return err->code;
+	return set_goal(log, err);
 }
 
 int
@@ -63,12 +90,7 @@ log_feed_open(struct db *db, const struct jrn_header *journal, bool follow,
 	log->journal = journal->start;
 	log->follow = follow;
 	log->time = journal->start.time;
-	if (read_capture(log, false, err) < 0 ||
-	    log_source_open(&log->source, err) < 0 ||
-	    log_place_resume(&log->source, journal, &log->place, err) < 0 ||
-	    log_reader_open(&log->reader, &log->source, &log->place.pos,
-		LOG_ROWS, err) < 0 ||
-	    log_record_era(&log->source, err) < 0 || set_goal(log, err) < 0) {
+	if (begin_feed(log, journal, err) < 0) {
 		log_feed_close(&log->feed);
 		return err->code;
 	}
@@ -95,21 +117,48 @@ describe(
 }
 
 static int
-commit(struct log *log, const char *id, struct jrn_error *err)
+record(struct log *log, bool is_commit, struct jrn_error *err)
 {
-	struct jrn_txn txn;
-
-	if (log->follower.made_stale &&
-	    foreign_spread_staleness(log->follower.sink, 0, err) < 0)
-		return err->code;
-	log->follower.made_stale = false;
-	return describe(log, id, &txn, err) < 0
-	    ? err->code
-	    : sink_commit(log->follower.sink, &txn, false, err);
+	return log_history_write(&log->source, &log->history,
+	    log->follower.world.tables, &log->place, is_commit, err);
 }
 
-/* Journals what the catalog tells and the log did not: tables that were added
- * to the capture, or with a snapshot the stale ones. */
+static int
+commit(struct log *log, const char *id, bool is_logged, struct jrn_error *err)
+{
+	struct log_follower *follower = &log->follower;
+	struct jrn_txn txn;
+
+	if (follower->has_defined &&
+	    (foreign_spread_staleness(follower->sink, 0, err) < 0 ||
+		record(log, is_logged, err) < 0))
+		return err->code;
+	follower->has_defined = false;
+	return describe(log, id, &txn, err) < 0
+	    ? err->code
+	    : sink_commit(follower->sink, &txn, false, err);
+}
+
+/* Journals the tables and columns that a later --init has added. */
+static int
+add_selected(struct log *log, struct jrn_error *err)
+{
+	const char *selections = log->source.capture.selections;
+
+	log->knows_capture = true;
+	if (strlen(selections) <= log->place.selected)
+		return log_choose_anew(&log->follower, err);
+	log->follower.settled =
+	    jrn_arena_copy(&log->capture, selections, log->place.selected);
+	if (log->follower.settled == NULL)
+		return jrn_fail_memory(err);
+	log->place.selected = strlen(selections);
+	return log_define_missing(
+	    &log->follower, &log->place.pos, JRN_NEEDS_LOAD, err);
+}
+
+/* Journals what the catalog tells and the log did not: tables that were added,
+ * or with a snapshot the stale ones. */
 static int
 consult_catalog(struct log *log, struct snapshot *upto, struct jrn_error *err)
 {
@@ -120,10 +169,9 @@ consult_catalog(struct log *log, struct snapshot *upto, struct jrn_error *err)
 	    sink_begin(follower->sink, &txn, err) < 0 ||
 	    (upto != NULL ? log_define_stale(
 				follower, &my_of(upto->db)->tie->since, err)
-			  : log_define_missing(follower, &log->place.pos,
-				JRN_NEEDS_LOAD, err)) < 0)
+			  : add_selected(log, err)) < 0)
 		return err->code;
-	return commit(log, "", err);
+	return commit(log, "", false, err);
 }
 
 static int
@@ -155,12 +203,10 @@ follow_txn(struct log *log, struct log_txn *txn, struct jrn_error *err)
 	if (sink_begin(follower->sink, &begin, err) < 0 ||
 	    log_follow(follower, &txn->events, err) < 0)
 		return err->code;
-	if (follower->saw_registry &&
-	    (read_capture(log, true, err) < 0 ||
-		log_define_missing(
-		    follower, &log->reader.at, JRN_NEEDS_LOAD, err) < 0))
-		return err->code;
-	return JRN_OK;
+	if (!follower->saw_registry)
+		return JRN_OK;
+	return read_capture(log, true, err) < 0 ? err->code
+						: add_selected(log, err);
 }
 
 /* After a failover, the new server's log has some of the journal's again. */
@@ -195,7 +241,7 @@ take_txn(struct log *log, struct jrn_error *err)
 	gtid_format(&txn->gtid.id, &log->id);
 	if (jrn_buf_check(&log->id, err) < 0 || follow_txn(log, txn, err) < 0)
 		return name_place(log, err);
-	return commit(log, jrn_buf_text(&log->id), err);
+	return commit(log, jrn_buf_text(&log->id), true, err);
 }
 
 static int
@@ -227,11 +273,11 @@ log_feed_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
 	int rc;
 
 	log_follower_begin(&log->follower, &log->source, sink, NULL);
-	if (!log->has_begun &&
-	    jrn_pos_compare(&log->place.pos, &log->place.repeats) >= 0 &&
-	    consult_catalog(log, NULL, err) < 0)
+	if (record(log, false, err) < 0 ||
+	    (!log->knows_capture &&
+		jrn_pos_compare(&log->place.pos, &log->place.repeats) >= 0 &&
+		consult_catalog(log, NULL, err) < 0))
 		return err->code;
-	log->has_begun = true;
 	if ((log->follow && upto == NULL && has_reached_goal(log) &&
 		set_goal(log, err) < 0) ||
 	    (rc = read_slice(
@@ -280,6 +326,7 @@ log_feed_close(struct feed *feed)
 	log_follower_release(&log->follower);
 	log_reader_close(&log->reader);
 	gtid_set_release(&log->place.gtids);
+	jrn_catalog_release(&log->history.tables);
 	jrn_buf_release(&log->id);
 	jrn_buf_release(&log->resume);
 	jrn_arena_release(&log->capture);

@@ -139,7 +139,7 @@ log_define(struct log_follower *follower, const struct jrn_table *table,
 	else
 		next.flags |= old->flags & JRN_TABLE_STALE;
 	rc = log_choose(follower->source, &next, old, &arena, err);
-	follower->made_stale |= (next.flags & JRN_TABLE_STALE) != 0;
+	follower->has_defined = true;
 	if (rc == JRN_OK)
 		rc = follower->sink != NULL
 		    ? sink_define(follower->sink, &next, flags, 0, err)
@@ -205,6 +205,7 @@ drop(struct ddl_world *world, uint64_t id, struct jrn_error *err)
 {
 	struct log_follower *follower = follower_of(world);
 
+	follower->has_defined = true;
 	if (follower->sink != NULL)
 		return sink_drop(follower->sink, id, 0, err);
 	jrn_catalog_remove(follower->own, id);
@@ -215,6 +216,7 @@ static int
 change(struct ddl_world *world, const struct jrn_entry *entry,
     struct jrn_error *err)
 {
+	follower_of(world)->has_defined |= entry->member != NULL;
 	return log_change(follower_of(world), entry, err);
 }
 

@@ -213,6 +213,14 @@ define_as_then(struct log_follower *follower, struct log_watch *since,
 	return rc;
 }
 
+static bool
+is_missing(const struct log_follower *follower, const char *name)
+{
+	return log_lacks(follower, name) &&
+	    (follower->settled == NULL ||
+		!log_among(follower->source, follower->settled, name));
+}
+
 static int
 read_missing(struct log_follower *follower, struct jrn_catalog *today,
     struct jrn_error *err)
@@ -225,7 +233,7 @@ read_missing(struct log_follower *follower, struct jrn_catalog *today,
 
 	while (rc >= 0 && (row = mysql_fetch_row(names)) != NULL) {
 		jrn_arena_reset(&arena);
-		if (!log_lacks(follower, row[0]) ||
+		if (!is_missing(follower, row[0]) ||
 		    (rc = log_table_today(follower->source, row[0], &table,
 			 &arena, err)) != JRN_OK)
 			continue;
@@ -248,7 +256,7 @@ define_vanished(struct log_follower *follower, struct log_watch *since,
 	for (size_t at = 0; at < since->written.len;
 	     at += strlen(table.name) + 1) {
 		table.name = since->written.data + at;
-		if (log_lacks(follower, table.name) &&
+		if (is_missing(follower, table.name) &&
 		    jrn_catalog_find_name(today, table.schema, table.name) ==
 			NULL &&
 		    define_as_then(follower, since, table, flags, err) < 0)

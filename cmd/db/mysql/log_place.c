@@ -2,14 +2,14 @@
  * log, and otherwise by the GTIDs that it has.
  *
  * What a commit carries to resume from is one line: the birth of its file, the
- * two numbers of `repeats`, and the GTIDs. */
+ * two numbers of `repeats`, `selected`, and the GTIDs. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "cli/message.h"
 #include "db/mysql/log.h"
 
-enum { NUMBERS = 3 };
+enum { NUMBERS = 4 };
 
 struct resuming {
 	struct log_source *source;
@@ -24,9 +24,9 @@ log_place_format(const struct log_place *place, struct jrn_buf *out)
 {
 	const bool repeats = jrn_pos_compare(&place->pos, &place->repeats) < 0;
 
-	jrn_buf_printf(out, "%" PRIu32 " %" PRIu64 " %" PRIu64 " ",
+	jrn_buf_printf(out, "%" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 " ",
 	    place->birth, repeats ? place->repeats.high : 0,
-	    repeats ? place->repeats.low : 0);
+	    repeats ? place->repeats.low : 0, place->selected);
 	gtid_set_format(&place->gtids, out);
 }
 
@@ -47,7 +47,8 @@ parse(const struct jrn_header *journal, struct log_place *place,
 	}
 	*place = (struct log_place){.pos = journal->start.pos,
 	    .birth = (uint32_t)numbers[0],
-	    .repeats = {numbers[1], .low = numbers[2]}};
+	    .repeats = {numbers[1], .low = numbers[2]},
+	    .selected = numbers[3]};
 	if (!readable || !gtid_set_parse(&place->gtids, text, strlen(text)))
 		return jrn_fail(err, JRN_EDAMAGED,
 		    "the journal does not say how to go on from %s",
@@ -227,9 +228,14 @@ log_place_resume(struct log_source *source, const struct jrn_header *journal,
 		return err->code;
 	if (!is_same)
 		jrn_buf_puts(&r.why, "it is another server now");
-	if ((rc = is_same ? check_position(&r, err) : JRN_END) == JRN_END)
-		rc = go_by_gtids(&r,
-		    is_same && log_file_of(&place->pos) < r.files->number, err);
+	rc = is_same ? check_position(&r, err) : JRN_END;
+	/* A server that has lost log gives the same GTIDs to other
+	 * transactions. */
+	if (rc == JRN_END && is_same &&
+	    log_file_of(&place->pos) >= r.files->number)
+		rc = refuse(&r, "", NULL, err);
+	else if (rc == JRN_END)
+		rc = go_by_gtids(&r, is_same, err);
 	free(r.files);
 	jrn_buf_release(&r.why);
 	return rc;

@@ -362,21 +362,52 @@ choose_lock(struct probe *probe)
 		    NAME_BYTES);
 }
 
+/* JRN_END if a transaction is between the log and its commit: it then owns its
+ * GTID, or counts as anonymous. */
+static int
+check_quiet(struct my *my, struct jrn_error *err)
+{
+	MYSQL_RES *result;
+	int rc = my_query(my,
+	    "SHOW GLOBAL STATUS WHERE variable_name = "
+	    "'Ongoing_anonymous_transaction_count' "
+	    "AND value = '0' AND @@global.gtid_owned = ''",
+	    NULL, 0, &result, err);
+
+	if (rc == JRN_OK && mysql_num_rows(result) == 0)
+		rc = JRN_END;
+	mysql_free_result(result);
+	return rc;
+}
+
+/* Returns once all that is logged is visible, as it is after a commit of ours.
+ */
+static int
+await_commits(struct log_source *source, struct jrn_error *err)
+{
+	char commit[96];
+	int rc = check_quiet(source->my, err);
+
+	if (rc != JRN_END)
+		return rc;
+	(void)snprintf(commit, sizeof commit,
+	    "UPDATE jrn_captures SET pull = pull + 1 WHERE capture_id = "
+	    "%" PRIu64,
+	    source->capture.capture_id);
+	rc = my_exec(source->my, commit, err);
+	return rc < 0 && my_is_read_only(source->my) ? JRN_END : rc;
+}
+
 static int
 take_snapshot(struct probe *probe, struct jrn_pos *from, struct jrn_pos *upto,
     struct jrn_error *err)
 {
 	struct log_source *source = probe->source;
-	char commit[96];
 	int rc;
 
-	(void)snprintf(commit, sizeof commit,
-	    "UPDATE jrn_captures SET pull = pull + 1 WHERE capture_id = "
-	    "%" PRIu64,
-	    source->capture.capture_id);
 	if ((rc = lock_tables(probe, err)) == JRN_OK &&
 	    (rc = log_end(source, from, err)) == JRN_OK &&
-	    (rc = my_exec(source->my, commit, err)) == JRN_OK &&
+	    (rc = await_commits(source, err)) == JRN_OK &&
 	    (rc = my_exec(source->my,
 		 "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
 		 err)) == JRN_OK)

@@ -95,7 +95,9 @@ log_record_era(struct log_source *source, struct jrn_error *err)
 	    "UPDATE jrn_captures SET pull = %" PRIu64
 	    " WHERE capture_id = %" PRIu64,
 	    source->era << ERA_SHIFT, source->capture.capture_id);
-	return my_exec(source->my, sql, err);
+	return my_exec(source->my, sql, err) < 0 && !my_is_read_only(source->my)
+	    ? err->code
+	    : JRN_OK;
 }
 
 bool

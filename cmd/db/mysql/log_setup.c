@@ -1,5 +1,4 @@
-/* Capture by log: all but the feed.  The source holds one row for it, and
- * setting up locks no table. */
+/* Capture by log: all but the feed.  Setting up locks no table. */
 #include <stdlib.h>
 
 #include "db/mysql/log.h"
@@ -9,6 +8,7 @@ struct setup {
 	struct log_source source;
 	bool is_registered;
 	struct log_place place;
+	struct log_history history;
 };
 
 static int
@@ -43,6 +43,7 @@ static int
 end(struct setup *setup, int rc)
 {
 	gtid_set_release(&setup->place.gtids);
+	jrn_catalog_release(&setup->history.tables);
 	log_source_close(&setup->source);
 	return rc;
 }
@@ -142,7 +143,8 @@ script(struct db *db, const struct capture_spec *spec, struct jrn_buf *sql,
 	(void)err;
 	jrn_buf_puts(sql, "SET NAMES utf8mb4;\nUSE ");
 	my_name(sql, my_of(db)->database);
-	jrn_buf_printf(sql, ";\n%s;\n", registry_create_sql);
+	jrn_buf_printf(
+	    sql, ";\n%s;\n%s;\n", registry_create_sql, log_history_create_sql);
 	return JRN_OK;
 }
 
@@ -187,7 +189,9 @@ write_capture(struct setup *setup, struct jrn_error *err)
 	struct my *my = setup->source.my;
 
 	if (registry_make_table(my, "jrn_captures", registry_create_sql, err) <
-	    0)
+		0 ||
+	    registry_make_table(
+		my, "jrn_definitions", log_history_create_sql, err) < 0)
 		return err->code;
 	return registry_write(my, &setup->source.capture, err);
 }
@@ -200,18 +204,34 @@ give_place(const struct setup *setup, struct capture_start *start)
 	log_place_format(&setup->place, &start->resume);
 }
 
+/* The selected tables as they were at the place, by the catalog and the log. */
 static int
-fill_start(
-    struct setup *setup, struct capture_start *start, struct jrn_error *err)
+find_tables(
+    struct setup *setup, struct jrn_catalog *found, struct jrn_error *err)
 {
 	struct log_follower follower = {0};
 	int rc;
 
-	give_place(setup, start);
-	log_follower_begin(&follower, &setup->source, NULL, &start->tables);
-	rc = log_define_missing(&follower, &start->pos, 0, err);
+	setup->place.selected = strlen(setup->source.capture.selections);
+	log_follower_begin(&follower, &setup->source, NULL, found);
+	rc = log_define_missing(&follower, &setup->place.pos, 0, err);
 	log_follower_release(&follower);
 	return rc;
+}
+
+/* What an earlier journal recorded after the place gives way to the new one. */
+static int
+begin_history(
+    struct setup *setup, struct capture_start *start, struct jrn_error *err)
+{
+	struct log_source *source = &setup->source;
+
+	give_place(setup, start);
+	if (log_history_forget(
+		source->my, source->capture.capture_id, &start->pos, err) < 0)
+		return err->code;
+	return log_history_write(
+	    source, &setup->history, &start->tables, &setup->place, true, err);
 }
 
 static int
@@ -230,9 +250,12 @@ set_up(struct setup *setup, const struct capture_spec *spec,
 		return err->code;
 	if (start == NULL)
 		return JRN_OK;
-	return log_place_now(source, &setup->place, err) < 0
-	    ? err->code
-	    : fill_start(setup, start, err);
+	if (log_history_forget(
+		source->my, spec->capture_id, &(struct jrn_pos){0}, err) < 0 ||
+	    log_place_now(source, &setup->place, err) < 0 ||
+	    find_tables(setup, &start->tables, err) < 0)
+		return err->code;
+	return begin_history(setup, start, err);
 }
 
 static int
@@ -243,6 +266,53 @@ install(struct db *db, const struct capture_spec *spec,
 	const int rc = begin(&setup, db, spec->capture_id, err);
 
 	return end(&setup, rc < 0 ? rc : set_up(&setup, spec, start, err));
+}
+
+/* Gives each table the ids that the one of its name had. */
+static int
+inherit_ids(const struct jrn_catalog *old, const struct jrn_catalog *found,
+    struct jrn_catalog *heirs, struct jrn_arena *arena, struct jrn_error *err)
+{
+	for (int is_new = 0; is_new <= 1; is_new++)
+		for (size_t i = 0; i < found->count; i++) {
+			struct jrn_table table = *found->tables[i];
+			const struct jrn_table *known = jrn_catalog_find_name(
+			    old, table.schema, table.name);
+
+			if ((known == NULL) != is_new)
+				continue;
+			table.id = log_table_id(heirs, table.name);
+			if ((known != NULL &&
+				log_table_succeed(&table, known, arena, err) <
+				    0) ||
+			    jrn_catalog_put(heirs, &table, err) < 0)
+				return err->code;
+		}
+	return JRN_OK;
+}
+
+/* The lost journal had read as far as a checkpoint, but maybe not to another
+ * point. */
+static int
+recall_tables(struct setup *setup, const struct jrn_point *from,
+    struct jrn_catalog *recalled, struct jrn_error *err)
+{
+	struct log_history *history = &setup->history;
+	struct jrn_catalog found = {0};
+	int rc = setup->is_registered
+	    ? log_history_read(&setup->source, &setup->place.pos, history, err)
+	    : JRN_OK;
+
+	if (rc == JRN_OK && from->kind == JRN_AFTER_CHECKPOINT &&
+	    history->selected > 0) {
+		setup->place.selected = history->selected;
+		return log_copy_tables(&history->tables, recalled, err);
+	}
+	if (rc == JRN_OK && (rc = find_tables(setup, &found, err)) == JRN_OK)
+		rc = inherit_ids(&history->tables, &found, recalled,
+		    &setup->source.arena, err);
+	jrn_catalog_release(&found);
+	return rc;
 }
 
 static int
@@ -266,9 +336,10 @@ take_over(struct setup *setup, const struct capture_spec *spec,
 	if (log_place_of_point(source, from, &setup->place, err) < 0 ||
 	    registry_take_spec(&source->capture, spec, &source->arena, err) <
 		0 ||
-	    fill_start(setup, start, err) < 0)
+	    recall_tables(setup, from, &start->tables, err) < 0 ||
+	    write_capture(setup, err) < 0)
 		return err->code;
-	return write_capture(setup, err);
+	return begin_history(setup, start, err);
 }
 
 static int
@@ -298,6 +369,7 @@ begin_again(struct setup *setup, const struct jrn_header *journal,
 		log_begin_era(source, &journal->start.pos);
 	if (log_place_now(source, &setup->place, err) < 0)
 		return err->code;
+	setup->place.selected = strlen(source->capture.selections);
 	give_place(setup, start);
 	return read_today(source, known, &start->tables, err);
 }
@@ -317,6 +389,8 @@ restart(struct db *db, const struct jrn_header *journal,
 static int
 drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 {
+	if (log_history_remove(my_of(db), capture_id, err) < 0)
+		return err->code;
 	return registry_remove(my_of(db), capture_id, err);
 }
 

@@ -14,14 +14,21 @@ static const char partitions_sql[] =
     "ORDER BY partition_ordinal_position";
 
 bool
-log_selects(const struct log_source *source, const char *name)
+log_among(
+    const struct log_source *source, const char *selections, const char *name)
 {
 	const struct jrn_table table = {.schema = source->my->database,
 	    .name = name,
 	    .flags = JRN_TABLE_DEFAULT_SCHEMA};
 
 	return !db_is_own_table("", name) &&
-	    selections_have(source->capture.selections, &table);
+	    selections_have(selections, &table);
+}
+
+bool
+log_selects(const struct log_source *source, const char *name)
+{
+	return log_among(source, source->capture.selections, name);
 }
 
 int
@@ -180,5 +187,15 @@ log_clear_marks(struct jrn_catalog *tables, struct jrn_error *err)
 		if (jrn_catalog_put(tables, &table, err) < 0)
 			return err->code;
 	}
+	return JRN_OK;
+}
+
+int
+log_copy_tables(const struct jrn_catalog *from, struct jrn_catalog *to,
+    struct jrn_error *err)
+{
+	for (size_t i = 0; i < from->count; i++)
+		if (jrn_catalog_put(to, from->tables[i], err) < 0)
+			return err->code;
 	return JRN_OK;
 }

@@ -162,11 +162,9 @@ log_tie_tables(struct log_tie *tie, const struct jrn_catalog *known,
 {
 	struct log_watch backlog = {.at = tie->journal};
 	struct log_follower follower = {0};
-	int rc = JRN_OK;
+	int rc = log_copy_tables(known, tables, err);
 
 	log_follower_begin(&follower, &tie->source, NULL, tables);
-	for (size_t i = 0; rc == JRN_OK && i < known->count; i++)
-		rc = jrn_catalog_put(tables, known->tables[i], err);
 	if (rc == JRN_OK &&
 	    (rc = log_watch_on(&tie->source, &backlog, &tie->cut, err)) ==
 		JRN_EGAP)

@@ -1,0 +1,43 @@
+-- Statements whose effect on a definition and its rows is told by their text.
+CREATE TABLE IF NOT EXISTS items (other int);
+CREATE TABLE shapes (
+  id SERIAL, a BOOL NOT NULL, b INTEGER UNSIGNED, c NUMERIC, d DOUBLE PRECISION,
+  e FLOAT(30), f NATIONAL CHAR(3), g TEXT(100), h VARCHAR(5) BINARY,
+  i CHAR(4) CHARACTER SET binary, j ENUM('a ', 'it''s'), k BIT, l YEAR,
+  m LONG VARBINARY, n DATETIME(0), o JSON, p INT COMMENT 'a, b) c', -- q int,
+  /*!50100 r SMALLINT, */ `s``` INT(3) ZEROFILL, CHECK (b > 0), KEY (b, c))
+  ENGINE = InnoDB DEFAULT CHARSET = latin1;
+INSERT INTO shapes (a, f, h, j) VALUES (1, 'é', 'é', 'it''s');
+ALTER TABLE shapes ADD t VARCHAR(9) NOT NULL DEFAULT 'x''y' FIRST,
+  ADD (u DECIMAL(5,2) DEFAULT 1.5, v DATE DEFAULT '2020-01-02'), DROP p;
+ALTER TABLE shapes MODIFY b BIGINT UNSIGNED AFTER id, CHANGE r rr INT;
+CREATE UNIQUE INDEX by_t ON shapes (t, u);
+INSERT INTO shapes (t, a, rr) VALUES ('z', 0, 70000);
+ALTER TABLE shapes RENAME INDEX by_t TO by_tu, ADD FULLTEXT (g);
+DROP INDEX by_tu ON shapes;
+
+CREATE TABLE days (day date NOT NULL, v int) PARTITION BY RANGE COLUMNS (day) (
+  PARTITION old VALUES LESS THAN ('2020-01-01'),
+  PARTITION mid VALUES LESS THAN ('2021-01-01'),
+  PARTITION new VALUES LESS THAN ('2022-01-01'));
+INSERT INTO days VALUES ('2019-05-05', 1), ('2020-05-05', 2), ('2021-05-05', 3);
+ALTER TABLE days DROP PARTITION old;
+ALTER TABLE days ADD PARTITION (PARTITION next VALUES LESS THAN (MAXVALUE));
+ALTER TABLE days TRUNCATE PARTITION new;
+
+CREATE TABLE parts (id int PRIMARY KEY, item int,
+  FOREIGN KEY (item) REFERENCES items (id) ON DELETE CASCADE);
+INSERT INTO parts VALUES (1, 1), (2, NULL);
+ALTER TABLE items RENAME TO goods;
+ALTER TABLE goods RENAME COLUMN id TO code;
+DELETE FROM goods;
+
+CREATE TABLE copied (PRIMARY KEY (id)) SELECT id, id * 2 AS twice FROM parts;
+CREATE TABLE twin LIKE copied;
+SET NAMES latin1;
+CREATE TABLE `größe` (id int);
+SET NAMES utf8mb4;
+CREATE TEMPORARY TABLE copied (id int);
+TRUNCATE copied;
+DROP TABLE copied;
+DROP TABLE twin;
