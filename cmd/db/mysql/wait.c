@@ -24,6 +24,7 @@
 #define HANG_UP_AFTER_MS 3000
 /* In units of the time allowed for connecting. */
 #define PROBE_AFTER 2
+#define NET_WRITING 2
 
 static pthread_mutex_t watched_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct my *watched;
@@ -154,6 +155,9 @@ my_wait(my_socket socket, my_bool is_read, int timeout)
 	struct my *my = deadline.at_ms == 0 ? find_watched(socket) : NULL;
 
 	(void)timeout;
+	/* Under TLS, the library says "read" also when a write must wait. */
+	if (my != NULL && my->conn->net.reading_or_writing == NET_WRITING)
+		wanted.events = POLLOUT;
 	if (my == NULL && wait_until_deadline(&wanted))
 		return 1;
 	if (my != NULL &&

@@ -1,0 +1,501 @@
+/* The parsers of MySQL's log, on input that is whole, cut short and damaged.
+ * Each piece lies in memory of its own size, so that a sanitizer sees any read
+ * beyond it. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "binlogs.h"
+#include "db/mysql/binlog_row.h"
+#include "db/mysql/ddl.h"
+#include "format/value.h"
+
+enum { MOST_EVENTS = 32, UTF16 = 54, BINARY = 63 };
+
+#define ROW                                                                    \
+	"1|-12.500|é|b|x,y|100000001|0.5|2020-02-03|-01:02:03.5|"             \
+	"2021-04-05 06:07:08.000009|2001-09-09 01:46:40+00|Ω|"
+#define JSON(list) "{\"a\": [" list ", 70000, true], \"k\": \"a longer text\"}"
+#define END "|0100|\n"
+
+struct log {
+	bool mariadb;
+	struct jrn_buf bytes[MOST_EVENTS];
+	struct binlog_event events[MOST_EVENTS];
+	size_t count;
+};
+
+/* Decodes all that it is given, as text. */
+struct decoder {
+	bool mariadb;
+	struct jrn_buf out;
+	size_t faults;
+	struct jrn_arena arena;
+	struct binlog_map map;
+	struct binlog_room room;
+	struct jrn_buf inflated;
+};
+
+static struct jrn_error err;
+static struct binlog_charset charsets[] = {
+    {"utf8mb4", ENCODING_UTF8, .longest = 4},
+    {"utf16", ENCODING_UTF16, .longest = 4},
+    {"binary", ENCODING_BINARY, .longest = 1}};
+
+static uint8_t *
+exact_copy(const void *bytes, size_t len)
+{
+	uint8_t *copy = malloc(len + (len == 0));
+
+	assert_non_null(copy);
+	return memcpy(copy, bytes, len);
+}
+
+static void
+read_log(struct log *log, const char *const *texts, bool mariadb)
+{
+	bool checksums = false;
+
+	*log = (struct log){.mariadb = mariadb};
+	for (; *texts != NULL; texts++, log->count++) {
+		struct jrn_buf *bytes = &log->bytes[log->count];
+
+		for (const char *c = *texts; *c != '\0'; c += 2)
+			jrn_buf_putc(bytes,
+			    (char)strtoul((char[]){c[0], c[1], 0}, NULL, 16));
+		assert_null(binlog_event_read(&log->events[log->count],
+		    bytes->data, bytes->len, &checksums));
+	}
+}
+
+static void
+release_log(struct log *log)
+{
+	for (size_t i = 0; i < log->count; i++)
+		jrn_buf_release(&log->bytes[i]);
+}
+
+static bool
+is_sound(struct decoder *d, const char *fault)
+{
+	d->faults += fault != NULL;
+	return fault == NULL;
+}
+
+static void
+put_value(struct jrn_buf *out, const struct jrn_value *value)
+{
+	if (value->kind == JRN_TEXT)
+		jrn_buf_add(out, value->bytes, value->len);
+	else if (value->kind == JRN_BYTES)
+		format_hex(out, value->bytes, value->len);
+	else if (value->kind == JRN_FLOAT)
+		jrn_buf_printf(out, "%g", value->f);
+	else
+		jrn_buf_printf(out, "%lld", (long long)value->i);
+	jrn_buf_putc(out, '|');
+}
+
+static void
+decode_row(struct decoder *d, const struct binlog_field *before,
+    const struct binlog_field *after)
+{
+	for (uint32_t i = 0; i < d->map.column_count; i++) {
+		struct jrn_value value;
+		int rc;
+
+		if (after[i].presence == FIELD_WHOLE)
+			rc = binlog_value(&d->map.columns[i], after[i].bytes,
+			    &value, &d->room, &err);
+		else if (after[i].presence == FIELD_EDITS &&
+		    before[i].presence == FIELD_WHOLE)
+			rc = binlog_edited_value(before[i].bytes,
+			    after[i].bytes, &value, &d->room, &err);
+		else
+			continue;
+		if (is_sound(d, rc < 0 ? err.message : NULL))
+			put_value(&d->out, &value);
+	}
+	jrn_buf_putc(&d->out, '\n');
+}
+
+static void
+decode_rows(struct decoder *d, const struct binlog_event *event)
+{
+	const size_t count = d->map.column_count;
+	struct binlog_field *fields =
+	    jrn_arena_array(&d->arena, 2 * count + 1, sizeof *fields);
+	struct binlog_rows rows;
+
+	if (count == 0 ||
+	    !is_sound(d, binlog_rows_open(event, &d->map, &rows, &d->inflated)))
+		return;
+	while (rows.data.left > 0 &&
+	    is_sound(
+		d, binlog_rows_next(&rows, &d->map, fields, fields + count)))
+		decode_row(d, fields, fields + count);
+}
+
+static void
+decode_map(struct decoder *d, struct cursor body)
+{
+	body.next = (uint8_t *)jrn_arena_copy(&d->arena, body.next, body.left);
+	if (!is_sound(
+		d, binlog_map_read(body, d->mariadb, &d->map, &d->arena)) ||
+	    !d->map.is_full)
+		d->map.column_count = 0;
+	for (uint32_t i = 0; i < d->map.column_count; i++) {
+		const uint32_t collation = d->map.columns[i].collation;
+
+		d->map.columns[i].charset = &charsets[collation == UTF16 ? 1
+			: collation == BINARY                            ? 2
+									 : 0];
+	}
+}
+
+static void
+decode_plain(struct decoder *d, const struct binlog_event *event)
+{
+	struct binlog_query query;
+	struct binlog_gtid gtid;
+	struct gtid_set set = {0};
+	struct cursor file;
+	char xid[BINLOG_XID_TEXT];
+	bool one_phase;
+
+	if (event->kind == BINLOG_MAP)
+		decode_map(d, event->body);
+	else if (event->kind == BINLOG_ROWS)
+		decode_rows(d, event);
+	else if (event->kind == BINLOG_QUERY &&
+	    is_sound(
+		d, binlog_query_read(event, d->mariadb, &query, &d->inflated)))
+		jrn_buf_add(&d->out, query.text.next, query.text.left);
+	else if (event->kind == BINLOG_GTID &&
+	    is_sound(d, binlog_gtid_read(event, &gtid)))
+		gtid_format(&gtid.id, &d->out);
+	else if (event->kind == BINLOG_XA_PREPARE &&
+	    is_sound(d, binlog_prepare_read(event, xid, &one_phase)))
+		jrn_buf_printf(&d->out, "prepare %s", xid);
+	else if (event->kind == BINLOG_PREVIOUS)
+		(void)is_sound(d, binlog_previous_read(event, &set));
+	else if (event->kind == BINLOG_ROTATE)
+		(void)is_sound(d, binlog_rotate_read(event, &file));
+	gtid_set_release(&set);
+}
+
+static void
+decode(struct decoder *d, const struct binlog_event *event)
+{
+	struct binlog_payload payload = {0};
+	struct binlog_event inner;
+
+	if (event->kind != BINLOG_PAYLOAD)
+		decode_plain(d, event);
+	else if (is_sound(d, binlog_payload_open(&payload, event)))
+		while (payload.left > 0 &&
+		    is_sound(d, binlog_payload_next(&payload, &inner)))
+			decode_plain(d, &inner);
+	binlog_payload_release(&payload);
+}
+
+/* With that body in place of event `at`'s.  Returns how many faults there were.
+ */
+static size_t
+decode_log(
+    const struct log *log, size_t at, struct cursor body, struct jrn_buf *out)
+{
+	struct decoder d = {.mariadb = log->mariadb};
+
+	for (size_t i = 0; i < log->count; i++) {
+		struct binlog_event event = log->events[i];
+
+		if (i == at)
+			event.body = body;
+		decode(&d, &event);
+	}
+	if (out != NULL)
+		jrn_buf_add(out, d.out.data, d.out.len);
+	jrn_buf_release(&d.out);
+	jrn_buf_release(&d.inflated);
+	jrn_arena_release(&d.arena);
+	binlog_room_release(&d.room);
+	return d.faults;
+}
+
+static void
+assert_log_has(const char *const *texts, bool mariadb, const char *const *parts)
+{
+	struct jrn_buf out = {0};
+	struct log log;
+	const char *at;
+
+	read_log(&log, texts, mariadb);
+	assert_int_equal(
+	    decode_log(&log, log.count, (struct cursor){0}, &out), 0);
+	for (at = jrn_buf_text(&out); *parts != NULL; at += strlen(*parts++))
+		if ((at = strstr(at, *parts)) == NULL) {
+			fail_msg("no \"%s\" in %s", *parts, out.data);
+			break;
+		}
+	jrn_buf_release(&out);
+	release_log(&log);
+}
+
+static void
+whole_events_give_their_values(void **state)
+{
+	(void)state;
+	assert_log_has(mariadb_events, true,
+	    (const char *[]){ROW JSON("1, 2.5") END, "TRUNCATE TABLE t",
+		ROW JSON("1, 2.5") END, "prepare X'78',X'',1",
+		"XA COMMIT X'78',X'',1", NULL});
+	assert_log_has(mysql_events, false,
+	    (const char *[]){":tag:1", ROW JSON("1, 2.5") END,
+		ROW JSON("7, 2.5") END, ROW JSON("7") END, NULL});
+}
+
+static void
+checksums_find_any_cut_or_flipped_bit(void **state)
+{
+	struct binlog_event event;
+	struct log log;
+
+	(void)state;
+	read_log(&log, mysql_events, false);
+	for (size_t i = 1; i < log.count; i++)
+		for (size_t at = 0; at < log.bytes[i].len; at++) {
+			uint8_t *cut = exact_copy(log.bytes[i].data, at);
+			uint8_t *flipped =
+			    exact_copy(log.bytes[i].data, log.bytes[i].len);
+			bool checksums = true;
+
+			assert_non_null(
+			    binlog_event_read(&event, cut, at, &checksums));
+			flipped[at] ^= (uint8_t)(1 << at % 8);
+			assert_non_null(binlog_event_read(
+			    &event, flipped, log.bytes[i].len, &checksums));
+			free(cut);
+			free(flipped);
+		}
+	release_log(&log);
+}
+
+/* A server may write no checksums. */
+static void
+damage_bodies(const char *const *texts, bool mariadb)
+{
+	static const uint8_t damages[] = {0x01, 0x08, 0x80, 0xff};
+	struct log log;
+
+	read_log(&log, texts, mariadb);
+	for (size_t i = 0; i < log.count; i++) {
+		const struct cursor body = log.events[i].body;
+		const enum binlog_kind kind = log.events[i].kind;
+
+		for (size_t at = 0; at < body.left; at++) {
+			uint8_t *cut = exact_copy(body.next, at);
+			uint8_t *bytes = exact_copy(body.next, body.left);
+			const size_t faults =
+			    decode_log(&log, i, cursor_over(cut, at), NULL);
+
+			/* All of a row is needed, and all of a compressed
+			 * whole. */
+			if (kind == BINLOG_PAYLOAD ||
+			    (kind == BINLOG_ROWS && at > 16))
+				assert_int_not_equal(faults, 0);
+			for (size_t k = 0; k < sizeof damages; k++) {
+				bytes[at] = body.next[at] ^ damages[k];
+				(void)decode_log(&log, i,
+				    cursor_over(bytes, body.left), NULL);
+			}
+			free(cut);
+			free(bytes);
+		}
+	}
+	release_log(&log);
+}
+
+static void
+damaged_bodies_are_read_within_their_bounds(void **state)
+{
+	(void)state;
+	damage_bodies(mariadb_events, true);
+	damage_bodies(mysql_events, false);
+}
+
+#define UUID "3e11fa47-71ca-11e1-9e33-c80aa9429562"
+
+static void
+gtid_sets_merge_and_compare(void **state)
+{
+	static const char text[] = UUID ":7:1-3:night:2,\n" UUID ":4-5,0-1-9";
+	struct gtid_set set = {0}, part = {0};
+	struct jrn_buf out = {0};
+
+	(void)state;
+	assert_true(gtid_set_parse(&set, text, strlen(text)));
+	gtid_set_format(&set, &out);
+	assert_string_equal(
+	    out.data, "0-1-9," UUID ":1-5," UUID ":7," UUID ":night:2");
+	assert_true(
+	    gtid_set_parse(&part, "0-2-8," UUID ":2-5", strlen(UUID) + 10));
+	assert_true(gtid_set_covers(&set, &part));
+	assert_true(gtid_set_parse(&part, "0-2-9", 5));
+	assert_false(gtid_set_covers(&set, &part));
+	assert_false(gtid_set_parse(&part, UUID ":5-2", strlen(UUID) + 4));
+	assert_false(gtid_set_parse(&part, "0-1-18446744073709551616", 24));
+	for (size_t len = 0; len < strlen(text); len++) {
+		char *cut = (char *)exact_copy(text, len);
+
+		(void)gtid_set_parse(&part, cut, len);
+		free(cut);
+	}
+	gtid_set_release(&set);
+	gtid_set_release(&part);
+	jrn_buf_release(&out);
+}
+
+static const char *const statements[] = {
+    "CREATE TABLE t (id int PRIMARY KEY, `a``b` enum('x','it''s') NOT NULL "
+    "DEFAULT 'x', "
+    "d date, g int AS (id + 1), KEY k (d, id), CONSTRAINT f FOREIGN KEY (id) "
+    "REFERENCES "
+    "p (id) ON DELETE CASCADE) /*!50100 PARTITION BY RANGE (id) (PARTITION a "
+    "VALUES "
+    "LESS THAN (5), PARTITION b VALUES LESS THAN MAXVALUE) */",
+    "ALTER TABLE db.t ADD n decimal(5,2) DEFAULT -1.5 AFTER id, CHANGE d day "
+    "date, "
+    "ADD (b bit(3) DEFAULT b'101', v varchar(3) DEFAULT _utf8mb4'A'), DROP KEY "
+    "k -- .",
+    "ALTER TABLE t DROP PARTITION a",
+    "CREATE UNIQUE INDEX u ON t (v(2) DESC)",
+    "UPDATE t SET v = '\\''",
+    "RENAME TABLE t TO s",
+};
+
+static struct jrn_catalog tables;
+
+static bool
+know_charset(
+    const struct ddl_world *world, const char *name, struct ddl_charset *found)
+{
+	(void)world;
+	*found = (struct ddl_charset){"utf8mb4_bin", 4};
+	return strcmp(name, "utf8mb4") == 0;
+}
+
+static int
+define(
+    struct ddl_world *world, const struct jrn_table *table, struct jrn_error *e)
+{
+	struct jrn_table numbered = *table;
+
+	(void)world;
+	numbered.id = 1;
+	return jrn_catalog_put(&tables, &numbered, e);
+}
+
+static int
+appear(struct ddl_world *world, const char *name, struct jrn_error *e)
+{
+	(void)world;
+	(void)e;
+	assert_non_null(name);
+	return JRN_OK;
+}
+
+static int
+drop(struct ddl_world *world, uint64_t id, struct jrn_error *e)
+{
+	(void)world;
+	(void)e;
+	jrn_catalog_remove(&tables, id);
+	return JRN_OK;
+}
+
+static int
+change(
+    struct ddl_world *world, const struct jrn_entry *entry, struct jrn_error *e)
+{
+	return appear(world, entry->table->name, e);
+}
+
+static int
+mention(struct ddl_world *world, const char *name, bool is_target,
+    struct jrn_error *e)
+{
+	(void)is_target;
+	return appear(world, name, e);
+}
+
+static void
+follow(const char *text, size_t len)
+{
+	struct ddl_world world = {MY_MYSQL, 80400, "db", "utf8mb4_bin",
+	    .tables = &tables, .charset = know_charset, .define = define,
+	    .appear = appear, .drop = drop, .change = change,
+	    .mention = mention};
+	char *copy = (char *)exact_copy(text, len);
+	const struct ddl_statement statement = {copy, len, .database = "db"};
+
+	assert_int_equal(ddl_follow(&world, &statement, &err), JRN_OK);
+	free(copy);
+}
+
+static void
+follow_first(size_t count)
+{
+	jrn_catalog_release(&tables);
+	for (size_t i = 0; i < count; i++)
+		follow(statements[i], strlen(statements[i]));
+}
+
+static void
+statements_are_followed_whole_and_survived_in_part(void **state)
+{
+	const size_t count = sizeof statements / sizeof *statements;
+	const struct jrn_table *table;
+
+	(void)state;
+	for (size_t i = 0; i < count; i++)
+		for (size_t at = 0; at < strlen(statements[i]); at++) {
+			char *damaged = strdup(statements[i]);
+
+			follow_first(i);
+			follow(damaged, at);
+			follow_first(i);
+			damaged[at] = "(),'` "[at % 6];
+			follow(damaged, strlen(damaged));
+			free(damaged);
+		}
+	follow_first(count);
+	table = jrn_catalog_find_name(&tables, "db", "s");
+	assert_non_null(table);
+	assert_int_equal(table->flags & JRN_TABLE_STALE, 0);
+	assert_int_equal(table->column_count, 7);
+	assert_memory_equal(table->columns[1].fill.bytes, "-1.50", 5);
+	assert_string_equal(table->columns[3].name, "day");
+	assert_int_equal(table->columns[3].id, 3);
+	jrn_catalog_release(&tables);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+	    cmocka_unit_test(whole_events_give_their_values),
+	    cmocka_unit_test(checksums_find_any_cut_or_flipped_bit),
+	    cmocka_unit_test(damaged_bodies_are_read_within_their_bounds),
+	    cmocka_unit_test(gtid_sets_merge_and_compare),
+	    cmocka_unit_test(
+		statements_are_followed_whole_and_survived_in_part),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
