@@ -3,8 +3,9 @@
 # The cases in tests/cases: set up, start capturing, load an empty target of the
 # same engine, make the changes, and apply them under ddl = alter-drop.
 #
-# Each case runs once, and they take turns at the methods and the modes.  `make
-# cases` sets $EVERY_WAY, which runs each by all of them.  $CASES is a glob.
+# Each case runs once: they take turns at the methods and the modes, and at
+# MariaDB and MySQL 8.  `make cases` sets $EVERY_WAY, which runs each on all of
+# them.  $CASES is a glob.
 # shellcheck disable=SC2154,SC2034
 
 load helpers
@@ -19,6 +20,13 @@ methods_of() {
 	*: | "$ENGINE:$ENGINE") echo log trigger ;;
 	*:log) echo log ;;
 	esac
+}
+
+is_left_to_the_twin() {
+	local twins=(mariadb mysql8)
+
+	[[ $ENGINE == m* && -n ${MYSQL8_PREFIX-} && $ENGINE != "${twins[TURN / 2 % 2]}" ]] &&
+		! grep -qx -- "-- only: $ENGINE" "$1/setup.sql"
 }
 
 # run_case FOLDER METHOD MODE...
@@ -54,6 +62,7 @@ run_cases() {
 		read -ra methods <<<"$(methods_of "$folder")"
 		TURN=$((TURN + 1))
 		if [[ -z ${EVERY_WAY-} && ${#methods[@]} -gt 0 ]]; then
+			is_left_to_the_twin "$folder" && continue
 			methods=("${methods[TURN % ${#methods[@]}]}")
 			modes=("${MODES[TURN % 3]}")
 		fi

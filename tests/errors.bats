@@ -47,7 +47,7 @@ each_repair() {
 	assert_same_rows "$SRC" "$TGT" item
 }
 
-@test "each value of repair, from each source" {
+@test "each value of repair" {
 	on_each_pair each_repair
 }
 

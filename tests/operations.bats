@@ -188,9 +188,11 @@ go_back_to_a_copy() {
 	done
 	rm -r shop
 	mv copy shop
+	! has_binlog || purge_binlog
 	cross_the_gap
 }
 
 @test "--refresh lets a journal go on after it has lost changes" {
+	[[ -n ${EVERY_WAY-} ]] || SHOP_SOURCES=(postgres-trigger sqlite-trigger mariadb)
 	on_each_pair go_back_to_a_copy
 }

@@ -92,21 +92,26 @@ slot_has_passed() {
 	[[ $output == "needed: "*"invalidated replication slot"* ]]
 }
 
-@test "a source that was restored from a backup is a gap" {
+@test "a source that was restored from a backup is a gap, which --refresh crosses" {
 	private_postgres
 	begin
+	TGT=$(new_db sqlite copy)
+	load_target
 	data=$SERVERS/postgres-private
 	stop_postgres
 	cp -a "$data" backup
 	start_postgres
 	sql "$SRC" "INSERT INTO items SELECT generate_series(1, 5000)"
-	capture
+	assert_level items
 	stop_postgres
 	rm -r "$data"
 	cp -a backup "$data"
 	start_postgres
 	run -1 capture
 	[[ $output == *"restored from a backup"* ]]
+	capture --refresh
+	sql "$SRC" "INSERT INTO items VALUES (1, 'anew')"
+	assert_level items
 }
 
 @test "the slot advances while only other tables and databases are busy" {

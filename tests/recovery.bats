@@ -210,22 +210,6 @@ lost_while_level() {
 	on_each_source lost_while_level
 }
 
-# A binary log is kept for a time, whatever has been captured.
-has_binlog() {
-	[[ $CAPTURE == jrn-capture && $SRC != postgres* ]]
-}
-
-purge_binlog() {
-	local newest
-	newest=$(sql "$SRC" 'FLUSH BINARY LOGS; SHOW BINARY LOGS' | tail -1)
-
-	wait_until has_one_binlog "${newest%%|*}"
-}
-
-has_one_binlog() {
-	[[ $(sql "$SRC" "PURGE BINARY LOGS TO '$1'; SHOW BINARY LOGS") == "$1"* ]]
-}
-
 lost_with_a_gap() {
 	start_shop
 	sell 1

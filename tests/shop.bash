@@ -114,3 +114,19 @@ fill() {
 			(NR > 1 ? ";\n" : "") "INSERT INTO " table " VALUES ", $1, $1 }
 		END { print ";\nCOMMIT;" }' | sql "$1"
 }
+
+# A binary log is kept for a time, whatever has been captured.
+has_binlog() {
+	[[ $CAPTURE == jrn-capture && $SRC != postgres* ]]
+}
+
+purge_binlog() {
+	local newest
+	newest=$(sql "$SRC" 'FLUSH BINARY LOGS; SHOW BINARY LOGS' | tail -1)
+
+	wait_until has_one_binlog "${newest%%|*}"
+}
+
+has_one_binlog() {
+	[[ $(sql "$SRC" "PURGE BINARY LOGS TO '$1'; SHOW BINARY LOGS") == "$1"* ]]
+}

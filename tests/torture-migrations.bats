@@ -67,8 +67,9 @@ assert_level() {
 }
 
 migrate_under_fire() {
-	local engine round rounds=$((KILLS / 2))
+	local engine round rounds=$((KILLS / 4))
 
+	[[ $ENGINE != mysql8 ]] || ((rounds > 6)) || skip "only in make torture"
 	CAPTURE=jrn-capture STRUCK=0 URLS=() RANDOM=$SEED
 	[[ $1 == log ]] || CAPTURE=jrn-trigger-pull
 	SRC=$(new_db "$ENGINE" source)

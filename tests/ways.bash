@@ -1,9 +1,9 @@
 # The shop on every engine and in every mode: `load shop`, `load model`, then
 # `load ways`.
 #
-# Shops take turns at the modes of apply.  MySQL 8 stands in for MariaDB in every
-# other test.  `make cases` sets $EVERY_WAY, which uses both, and runs each mode
-# in turn by $MODE.
+# Each test takes its turn at two of the sources and two of the targets, and each
+# shop at a mode of apply.  `make cases` sets $EVERY_WAY, which takes them all,
+# MySQL 8 too, and runs once for each $MODE.
 #
 #   state_of TABLE      running, drifted, stopped or loading
 #   accept [OPTION...]  asks for --recover structure
@@ -13,23 +13,23 @@
 
 MODES=(auto batch transactional)
 
-mysql_engines() {
-	local all=(mariadb ${MYSQL8_PREFIX:+mysql8})
+# two_of LIST
+two_of() {
+	local -n list=$1
+	local at=$((BATS_TEST_NUMBER * 2))
 
-	[[ -n ${EVERY_WAY-} ]] || all=("${all[BATS_TEST_NUMBER % ${#all[@]}]}")
-	printf '%s\n' "${all[@]}"
+	list=("${list[at % ${#list[@]}]}" "${list[(at + 1) % ${#list[@]}]}")
 }
 
 setup() {
-	local engine
-
 	common_setup
-	SHOP_TARGETS=(postgres sqlite)
-	SHOP_SOURCES=(postgres postgres-trigger sqlite-trigger)
-	for engine in $(mysql_engines); do
-		SHOP_TARGETS+=("$engine")
-		SHOP_SOURCES+=("$engine" "$engine-trigger")
-	done
+	if [[ -z ${EVERY_WAY-} ]]; then
+		two_of SHOP_SOURCES
+		two_of SHOP_TARGETS
+	elif [[ -n ${MYSQL8_PREFIX-} ]]; then
+		SHOP_SOURCES+=(mysql8 mysql8-trigger)
+		SHOP_TARGETS+=(mysql8)
+	fi
 }
 
 apply() {
