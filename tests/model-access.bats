@@ -102,6 +102,15 @@ assert_same_numbers() {
 	assert_sql "$TGT" 'SELECT rowid, * FROM numbered' $'1|1|first\n2|2|moved'
 }
 
+@test "if --init had access = rrn, a VACUUM brings a refresh instead" {
+	lite_shop
+	model '[table sale]' 'access = rrn'
+	start_shop
+	sql "$SRC" "DELETE FROM sale WHERE rowid = 1; VACUUM; UPDATE sale SET note = 'moved' WHERE item = 2"
+	catch_up
+	assert_same_numbers sale
+}
+
 @test "record numbers are refused but from SQLite to SQLite, and without a rowid" {
 	open_shop postgres sqlite
 	refused 2 'only from SQLite to SQLite' jrn-load -s "$SRC" -t "$TGT" -o access=rrn

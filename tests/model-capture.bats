@@ -6,7 +6,7 @@ load shop
 load model
 
 assert_no_secret() {
-	! grep -aci 'hush\|secret' "$@" || fail "a withheld column has left the source"
+	! grep -ai 'hush\|secret' "$@" || fail "a withheld column has left the source"
 }
 
 held_by_source() {
@@ -44,6 +44,12 @@ withheld() {
 	capture --refresh -v &>>said
 	apply -v &>>said
 	assert_sql "$TGT" 'SELECT * FROM person ORDER BY 1' $'1|Hull\n3|Ely\n4|Rye'
+	sql "$TGT" "UPDATE person SET town = 'Diss'"
+	run -1 jrn-verify -s "$SRC" -j shop -t "$TGT"
+	echo "$output" >>said
+	run -1 jrn-verify -s "$SRC" -t "$TGT" -m shop.ini
+	echo "$output" >>said
+	refused 0 'not carried: column secret of person' load_shop --finish
 	jrn-dump shop --format json >>said
 	assert_no_secret said
 }
@@ -93,6 +99,26 @@ rechosen() {
 		jrn-dump shop --format json >said
 		assert_no_secret said
 		[[ $(jq -sc 'map(select(.type == "PT").row.id) - [1, 2, 3] | unique' said) == '[7,8,9]' ]]
+	done
+}
+
+@test "capture_columns holds in partitions that order their columns otherwise, and through migrations" {
+	local source
+	for source in postgres postgres-trigger; do
+		open_shop "$source" sqlite
+		sql "$SRC" "CREATE TABLE log (id integer PRIMARY KEY, secret text, town text) PARTITION BY RANGE (id);
+			CREATE TABLE log_a PARTITION OF log FOR VALUES FROM (0) TO (10);
+			CREATE TABLE log_b (town text, gone integer, secret text, id integer NOT NULL); ALTER TABLE log_b DROP gone;
+			ALTER TABLE log ATTACH PARTITION log_b FOR VALUES FROM (10) TO (20)"
+		model '[table log]' 'capture_columns = id, town'
+		start_shop
+		sql "$SRC" "INSERT INTO log VALUES (1, 'hush', 'Ely'), (11, 'hush', 'Rye'); ALTER TABLE log RENAME secret TO secret2;
+			UPDATE log SET id = 12 WHERE id = 1; ALTER TABLE log DROP secret2; INSERT INTO log VALUES (13, 'Diss')"
+		held_by_source >said
+		catch_up
+		assert_same_rows "$SRC" "$TGT" log
+		jrn-dump shop --format json >>said
+		assert_no_secret said
 	done
 }
 

@@ -141,6 +141,20 @@ subset() {
 	[[ $(counter event repairs) == 2 && $(counter seen repairs) == 1 ]]
 }
 
+@test "MySQL's flags, enums and zero dates reach PostgreSQL as the model says" {
+	open_shop mariadb postgres
+	sql "$SRC" "SET sql_mode = ''; CREATE TABLE flag (id int PRIMARY KEY, a tinyint(1), b tinyint, day date NOT NULL, e enum('x', 'y'));
+		INSERT INTO flag VALUES (1, 1, 1, '0000-00-00', 'x')"
+	model '[type tinyint(1)]' 'to = boolean' '[type enum]' 'to = text' '[table flag]' 'invalid = null' \
+		'[table item]' "where = name = 'PEN'"
+	start_shop
+	sql "$SRC" "INSERT INTO flag VALUES (2, 0, 0, '2026-12-25', 'y'), (3, 5, 0, '2026-12-25', 'y')"
+	catch_up
+	assert_sql "$TGT" 'SELECT *, pg_typeof(e) FROM flag ORDER BY 1' $'1|t|1||x|text\n2|f|0|2026-12-25|y|text\n3||0|2026-12-25|y|text'
+	assert_sql "$TGT" 'SELECT name FROM item' pen
+	[[ $(counter flag repairs) == 2 ]]
+}
+
 @test "invalid = null never nulls a key" {
 	open_shop sqlite-trigger postgres
 	sql "$SRC" "CREATE TABLE event (day date PRIMARY KEY); INSERT INTO event VALUES ('0000-00-00')"

@@ -53,18 +53,26 @@ assert_refusals() {
 	assert_sql "$TGT" "SELECT count(*) FROM sqlite_schema WHERE name NOT GLOB '*jrn_*'" 0
 }
 
-@test "the target judges types and computed columns before any table is touched" {
-	open_shop sqlite-trigger postgres
+judged_by_target() {
 	start_shop
 	assert_refusals load_shop <<-'EOF'
 		[table sale]|type.note = txet|shop.ini:3: type.note*txet
 		[type varchar]|to = strung|shop.ini:3:*strung
 		[table sale]|compute.x text = upper(noet)|shop.ini:3:*mean "note"
-		[table sale]|compute.x text = nothing_here(note)|shop.ini:3:*nothing_here*PostgreSQL
+		[table sale]|compute.x text = nothing_here(note)|shop.ini:3:*nothing_here*SQL of the target
 	EOF
 	unset JRN_MODEL
 	sql "$SRC" 'DELETE FROM item WHERE id = 1'
 	level
+}
+
+@test "the target judges types and computed columns before any table is touched" {
+	local engine
+	for engine in "${ENGINES[@]}"; do
+		[[ $engine != sqlite ]] || continue
+		open_shop sqlite-trigger "$engine"
+		judged_by_target
+	done
 }
 
 @test "apply and a piped load refuse them too" {

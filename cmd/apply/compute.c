@@ -156,6 +156,33 @@ try_sql(struct db *target, struct jrn_buf *sql, const struct rule *rule,
 	    nearest_sentence(&nearest, ""), target->engine->title);
 }
 
+static void
+write_trial(struct jrn_buf *sql, const struct db *target, const char *type)
+{
+	const struct dialect *dialect = target->engine->dialect;
+
+	if (dialect->type_trial != NULL)
+		dialect->type_trial(sql, type);
+	else
+		jrn_buf_printf(sql, "SELECT CAST(NULL AS %s)", type);
+}
+
+/* A trial may take a right that a user of ready-made tables lacks. */
+static bool
+may_try_types(struct db *target)
+{
+	struct jrn_buf sql = {0};
+	struct jrn_error ignored;
+	int rc;
+
+	write_trial(&sql, target, "integer");
+	rc = target->engine->write->query(target,
+	    &(struct statement){.sql = jrn_buf_text(&sql)}, NULL, NULL,
+	    &ignored);
+	jrn_buf_release(&sql);
+	return rc != JRN_EUSAGE;
+}
+
 static int
 try_types(struct db *target, const struct layout *layout,
     const struct jrn_table *source, const struct policy *policy,
@@ -168,7 +195,9 @@ try_types(struct db *target, const struct layout *layout,
 
 		if ((column->flags & JRN_COL_DECLARED) == 0)
 			continue;
-		jrn_buf_printf(&sql, "SELECT CAST(NULL AS %s)", column->native);
+		if (!may_try_types(target))
+			return JRN_OK;
+		write_trial(&sql, target, column->native);
 		if (try_sql(target, &sql,
 			origin->from < 0 ? origin->rule
 					 : rules_type_of(&policy->rules, source,
@@ -202,7 +231,6 @@ compute_check(struct db *target, const struct layout *layout,
 		    target, &sql, layout->origins[at].rule, source, err);
 	}
 	jrn_arena_release(&arena);
-	return rc == JRN_OK && dialect->casts_to_any_type
-	    ? try_types(target, layout, source, policy, err)
-	    : rc;
+	return rc == JRN_OK ? try_types(target, layout, source, policy, err)
+			    : rc;
 }

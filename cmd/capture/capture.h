@@ -54,8 +54,6 @@ int source_check_method(const struct source *source,
     const struct jrn_header *journal, struct jrn_error *err);
 
 /* setup.c */
-/* Fails if the source lets out a column that the model withholds. */
-int setup_verify_model(const struct source *source, struct jrn_error *err);
 int setup_init(const struct source *source, struct jrn_error *err);
 int setup_adopt(const struct source *source, struct jrn_error *err);
 int setup_print_sql(const struct source *source, struct jrn_error *err);

@@ -13,6 +13,7 @@
 #include "cli/system.h"
 #include "format/report.h"
 #include "format/value.h"
+#include "model/captured.h"
 #include "task/local.h"
 
 enum { HEARTBEAT_MS = 5000, TASKS_PERIOD_MS = 1000, WAIT_MS = 1000 };
@@ -202,17 +203,18 @@ pump(struct capture *capture, struct jrn_error *err)
 	return stop_error(err);
 }
 
-/* Only --init adds tables, so -T here must name some that are journalled. */
+/* Only --init adds tables, so -T here must name some that are journalled.
+ * Nor is more let out under a model that withholds it. */
 static int
 check_selection(const struct capture *capture, struct jrn_error *err)
 {
 	const struct source *source = &capture->source;
-	const struct selection wanted = {
-	    .tables = capture->options->model.selection.tables};
+	const struct model *model = &capture->options->model;
+	const struct selection wanted = {.tables = model->selection.tables};
 	struct jrn_catalog tables = {0};
 	int rc;
 
-	if (wanted.tables.count == 0)
+	if (wanted.tables.count == 0 && !model_chooses_columns(model))
 		return JRN_OK;
 	rc = source->ops->tables(source->db,
 	    journal_end(capture)->start.capture_id,
@@ -220,6 +222,8 @@ check_selection(const struct capture *capture, struct jrn_error *err)
 	if (rc == JRN_OK)
 		rc = selection_check(&wanted, &tables,
 		    "the journal; --init adds tables to it", err);
+	if (rc == JRN_OK)
+		rc = captured_check(model, &tables, err);
 	jrn_catalog_release(&tables);
 	return rc;
 }
@@ -284,8 +288,7 @@ use_source(struct capture *capture, struct jrn_error *err)
 	int rc;
 
 	if ((rc = source_check_method(source, journal_end(capture), err)) < 0 ||
-	    (rc = check_selection(capture, err)) < 0 ||
-	    (rc = setup_verify_model(source, err)) < 0)
+	    (rc = check_selection(capture, err)) < 0)
 		return rc;
 	warn_of_unselected(capture);
 	rc = use_feed(capture, err);

@@ -157,13 +157,7 @@ take_model(struct setup *setup, const struct jrn_catalog *tables,
 		return err->code;
 	choices_of_model(&setup->columns, model, tables);
 	spec->columns = jrn_buf_text(&setup->columns);
-	if (setup->columns.len == 0 || setup->source->ops->chooses_columns)
-		return jrn_buf_check(&setup->columns, err);
-	jrn_fail(err, JRN_EUSAGE,
-	    "capture by %s from %s has no capture_columns",
-	    setup->source->ops->method, setup->source->db->engine->title);
-	return jrn_hint(
-	    err, "exclude_columns keeps columns out of a target only.");
+	return jrn_buf_check(&setup->columns, err);
 }
 
 static int
@@ -533,34 +527,6 @@ drop(struct setup *setup, struct jrn_error *err)
 	if (setup->model->journal != NULL && !setup->has_journal)
 		settings_discard(setup->model->journal);
 	return report_done(setup, "dropped", err);
-}
-
-/* Changes that the source holds already are past helping, but no more are let
- * out under a model that forbids it. */
-static int
-verify_columns(struct setup *setup, struct jrn_error *err)
-{
-	const struct source *source = setup->source;
-	struct jrn_reader *reader = NULL;
-	struct jrn_catalog tables = {0};
-	int rc = jrn_reader_open(&reader, setup->model->journal, err);
-
-	if (rc == JRN_OK)
-		rc = source->ops->tables(source->db, setup->spec.capture_id,
-		    jrn_reader_catalog(reader), &tables, err);
-	if (rc == JRN_OK)
-		rc = captured_check(setup->model, &tables, err);
-	jrn_catalog_release(&tables);
-	jrn_reader_close(reader);
-	return rc;
-}
-
-int
-setup_verify_model(const struct source *source, struct jrn_error *err)
-{
-	return model_chooses_columns(&source->options->model)
-	    ? with_setup(source, verify_columns, false, err)
-	    : JRN_OK;
 }
 
 int

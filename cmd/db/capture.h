@@ -101,8 +101,7 @@ struct feed {
 };
 
 struct capture_ops {
-	const char *method;   /* as in jrn_header.method */
-	bool chooses_columns; /* it honours capture_spec.columns */
+	const char *method; /* as in jrn_header.method */
 	/* The next five change nothing. */
 	int (*check)(struct db *db, const struct capture_spec *spec,
 	    struct findings *findings, struct jrn_error *err);

@@ -47,7 +47,9 @@ struct dialect {
 	/* Appends the type that an input of a formula is cast to, or nothing.
 	 * May be NULL. */
 	void (*input_type)(struct jrn_buf *sql, const struct jrn_column *input);
-	bool casts_to_any_type; /* CAST takes whatever a column can be */
+	/* Appends a statement that changes nothing, and fails if no column can
+	 * have the type.  NULL if CAST will do. */
+	void (*type_trial)(struct jrn_buf *sql, const char *type);
 	/* Whether a table of this engine has lasting record numbers; NULL if
 	 * none has. */
 	bool (*has_numbers)(const struct jrn_table *table);

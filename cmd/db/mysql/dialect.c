@@ -98,6 +98,19 @@ same(struct jrn_buf *sql, const struct jrn_column *column, uint32_t number)
 	    " AS char) AS binary) = CAST(CAST(?%u AS char) AS binary)", number);
 }
 
+/* A prepared statement is parsed, and goes with the next of its name. */
+static void
+type_trial(struct jrn_buf *sql, const char *type)
+{
+	struct jrn_buf create = {0};
+
+	jrn_buf_printf(&create, "CREATE TABLE jrn_trial (c %s)", type);
+	jrn_buf_puts(sql, "PREPARE jrn_trial FROM ");
+	my_literal(sql, jrn_buf_text(&create));
+	sql->failed |= create.failed;
+	jrn_buf_release(&create);
+}
+
 const struct dialect mysql_dialect = {
     .quote_open = '`',
     .quote_close = '`',
@@ -109,6 +122,7 @@ const struct dialect mysql_dialect = {
     .table_options = "ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
     .parameter = parameter,
     .same = same,
+    .type_trial = type_trial,
     .doubles_backslash = true,
     .one_row_close = " LIMIT 1",
 };

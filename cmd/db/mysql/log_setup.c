@@ -396,7 +396,6 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 
 const struct capture_ops mysql_log_ops = {
     .method = MY_BY_LOG,
-    .chooses_columns = true,
     .check = check,
     .check_kept = check_kept,
     .retained = retained,

@@ -385,7 +385,6 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 
 const struct capture_ops mysql_trigger_ops = {
     .method = MY_BY_TRIGGERS,
-    .chooses_columns = true,
     .check = check,
     .script = script,
     .list = list,

@@ -146,7 +146,6 @@ const struct dialect postgres_dialect = {
     /* IS NULL is also true of a composite whose fields all are. */
     .is_null = " IS NOT DISTINCT FROM NULL",
     .input_type = input_type,
-    .casts_to_any_type = true,
 };
 
 const struct holds postgres_holds = {

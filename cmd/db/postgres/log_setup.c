@@ -277,7 +277,6 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 
 const struct capture_ops postgres_log_ops = {
     .method = PG_BY_LOG,
-    .chooses_columns = true,
     .check = check,
     .check_kept = check_kept,
     .script = script,

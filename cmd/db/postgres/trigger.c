@@ -190,7 +190,6 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 
 const struct capture_ops postgres_trigger_ops = {
     .method = PG_BY_TRIGGERS,
-    .chooses_columns = true,
     .check = check,
     .script = script,
     .list = list,

@@ -154,5 +154,4 @@ const struct dialect lite_dialect = {.quote_open = '"',
     .one_row_close = " LIMIT 1)",
     .insert_override = "",
     .input_type = input_type,
-    .casts_to_any_type = true,
     .has_numbers = has_numbers};

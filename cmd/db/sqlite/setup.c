@@ -332,7 +332,6 @@ drop(struct db *db, uint64_t capture_id, struct jrn_error *err)
 }
 
 const struct capture_ops lite_trigger_ops = {.method = "trigger",
-    .chooses_columns = true,
     .check = lite_check_source,
     .script = script,
     .list = list,
