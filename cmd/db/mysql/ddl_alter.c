@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "db/mysql/ddl_parser.h"
+#include "model/expression.h"
 
 enum stage { OPTIONS, REMOVALS, COLUMNS, ADDITIONS, STAGES };
 
@@ -29,10 +30,7 @@ take_old_column(struct parser *p)
 static bool
 mentions(const char *text, const char *name)
 {
-	for (; text != NULL && *text != '\0'; text++)
-		if (strncasecmp(text, name, strlen(name)) == 0)
-			return true;
-	return false;
+	return text != NULL && expression_names(text, name);
 }
 
 /* Whether SQL text that the definition keeps may name the column. */
@@ -40,6 +38,7 @@ static bool
 is_in_text(const struct draft *draft, const struct jrn_column *column)
 {
 	const char *bounded = table_note(&draft->table, NOTE_PARTITION_COLUMN);
+	const char *row_end = table_note(&draft->table, NOTE_ROW_END);
 
 	for (uint32_t i = 0; i < draft->table.index_count; i++)
 		if (mentions(draft->indexes[i].native, column->name))
@@ -52,7 +51,7 @@ is_in_text(const struct draft *draft, const struct jrn_column *column)
 			return true;
 	}
 	return (bounded != NULL && strcmp(bounded, column->name) == 0) ||
-	    mentions(table_note(&draft->table, NOTE_ROW_END), column->name);
+	    (row_end != NULL && strcmp(row_end, column->name) == 0);
 }
 
 static void
