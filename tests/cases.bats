@@ -48,6 +48,7 @@ run_case() {
 	for mode in "${@:3}"; do
 		TGT=$(<"$mode") apply -n "$mode" -o "mode=$mode" -o ddl=alter-drop
 		assert_same_rows "$SRC" "$(<"$mode")"
+		jrn-verify -s "$SRC" -t "$(<"$mode")" -n "$mode"
 	done
 	capture --drop
 }

@@ -3,6 +3,7 @@
 # engines: postgres sqlite mariadb mysql8
 
 load helpers
+load shop
 load model
 
 finish_is() {
@@ -114,6 +115,31 @@ finishes() {
 	done
 	assert_same_rows "$SRC" "$TGT"
 	run ! sql "$TGT" 'INSERT INTO b (down) VALUES (5)'
+}
+
+@test "PostgreSQL is finished beside a follower, also by a role with no privilege" {
+	[[ $ENGINE == postgres ]] || skip "only PostgreSQL needs one"
+	open_shop postgres postgres
+	sql "$SRC" 'ALTER TABLE item ALTER id ADD GENERATED ALWAYS AS IDENTITY;
+		ALTER TABLE sale ADD FOREIGN KEY (item) REFERENCES item ON DELETE RESTRICT;
+		CREATE TABLE part (item int REFERENCES item ON DELETE CASCADE)'
+	sql "$TGT" 'CREATE ROLE plain LOGIN; GRANT ALL ON SCHEMA public TO plain'
+	TGT=$(url_as plain "$TGT")
+	start_shop
+	sql "$SRC" 'UPDATE item SET stock = 1'
+	capture
+	background jrn-apply -j shop -t "$TGT" -f
+	jrn-status -j shop -t "$TGT" --wait
+	finish_is '.foreign_keys == 1 and (.not_carried | length) == 1'
+	sql "$SRC" "UPDATE item SET stock = 2; INSERT INTO item OVERRIDING SYSTEM VALUE
+		VALUES (4, 'nib', 1); UPDATE sale SET item = 4; DELETE FROM item WHERE id = 1"
+	capture
+	jrn-status -j shop -t "$TGT" --wait
+	assert_same_rows "$SRC" "$TGT"
+	finish "$BG_PID" TERM
+	sql "$TGT" "$(jq -r '.not_carried[0].reason | sub(".*and run "; "")' report.json)"
+	finish_is '.not_carried == []'
+	jrn-verify -s "$SRC" -j shop -t "$TGT"
 }
 
 @test "a SQLite row that is older than its column keeps its NULL" {

@@ -123,6 +123,20 @@ waits_for_source() {
 	on_each_source waits_for_source
 }
 
+@test "on MySQL's log too, which other databases' writes do not hold up" {
+	local engine
+
+	for engine in "${ENGINES[@]}"; do
+		[[ $engine == m* ]] || continue
+		open_shop "$engine" "$engine"
+		waits_for_source
+		sql "$TGT" 'CREATE TABLE other (a int); INSERT INTO other VALUES (1)'
+		status --wait=0
+		sql "$TGT" "TRUNCATE ${SRC##*/}.sale"
+		run -75 status --wait=0
+	done
+}
+
 @test "the live view repeats until it is stopped" {
 	small_shop
 	background jrn-status -j shop -t "$TGT" -f --format json >live

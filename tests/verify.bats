@@ -144,6 +144,32 @@ sale: $(realpath "${TGT#sqlite:}") has no table \"sale\""
 	refused 2 "Name the model" verify
 }
 
+@test "record numbers are keys, and the task can be local" {
+	lite_shop
+	model '[model]' 'target_state = no' '[table sale]' 'access = rrn'
+	start_shop
+	sql "$SRC" "UPDATE sale SET note = 'late' WHERE rowid = 1"
+	capture
+	sql "$TGT" "UPDATE sale SET note = 'odd' WHERE rowid = 2"
+	differs "sale rowid=2: note is 'first' in the source, 'odd' in the target"
+}
+
+@test "under traffic there is no false alarm, and no difference is missed" {
+	open_shop postgres sqlite
+	pgbench --quiet --initialize --init-steps=dtgp "$SRC" 2>/dev/null
+	sql "$SRC" 'DELETE FROM pgbench_accounts WHERE aid > 2000'
+	start_shop
+	background pgbench --no-vacuum --rate 200 --time 600 "$SRC" &>/dev/null
+	background jrn-capture -s "$SRC" -j shop -f
+	background jrn-apply -j shop -t "$TGT" -f -o mode=batch
+	wait_until report_is '.in_flight > 0 or (.equal | not)'
+	jq -e .equal report.json
+	sql "$TGT" 'INSERT INTO pgbench_history (tid) VALUES (-1)'
+	for _ in 1 2 3; do
+		report_is '[.changed, .missing, .extra] == [0, 0, 1]'
+	done
+}
+
 @test "a change to a whole table is waited for, and a stopped table is a fault" {
 	open_shop postgres sqlite
 	start_shop
@@ -156,6 +182,9 @@ sale: $(realpath "${TGT#sqlite:}") has no table \"sale\""
 	finish "$BG_PID"
 	((status == 0)) || fail "$(<said)"
 	grep 'item.price is not in the target' said
+	sql "$SRC" "INSERT INTO sale VALUES (1, 'kept'); TRUNCATE sale"
+	catch_up -o truncate=skip
+	report_is '.equal and .kept == 1'
 	sql "$TGT" 'DELETE FROM item WHERE id = 1'
 	sql "$SRC" 'UPDATE item SET stock = 0 WHERE id = 1'
 	capture

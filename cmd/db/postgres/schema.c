@@ -171,39 +171,43 @@ confirm_foreign_key(struct db *db, const struct jrn_table *shape,
 	return run_and_release(pg_of(db), &sql, rc, err);
 }
 
-static int
-refuse_without_replica(const struct pg *pg, struct jrn_error *err)
+static bool
+acts(enum jrn_action action)
 {
-	struct jrn_buf role = {0};
-
-	pg_name(&role, PQuser(pg->conn));
-	jrn_fail(err, JRN_EDATA,
-	    "jrn-apply could not turn it off without " PG_GRANT_REPLICA "%s",
-	    jrn_buf_text(&role));
-	jrn_buf_release(&role);
-	return JRN_EDATA;
+	return action != JRN_NO_ACTION && action != JRN_RESTRICT;
 }
 
+/* A role that cannot turn foreign keys off defers them as it applies changes,
+ * which RESTRICT does not allow, and an action would repeat the source's. */
 static int
 add_foreign_key(struct db *db, const struct jrn_table *shape,
-    const struct jrn_foreign_key *key, struct jrn_error *err)
+    const struct jrn_foreign_key *wanted, struct jrn_error *err)
 {
+	const bool is_passive = !acts(wanted->on_delete) && !acts(wanted->on_update);
+	struct jrn_foreign_key key = *wanted;
 	struct pg *pg = pg_of(db);
 	struct jrn_buf sql = {0};
-	int rc;
+	int rc = JRN_OK;
 
-	if (!pg->replica)
-		return refuse_without_replica(pg, err);
+	if (!pg->replica && is_passive)
+		key.on_delete = key.on_update = JRN_NO_ACTION;
 	pg_begin_alter(&sql, shape->schema, shape->name, "ADD CONSTRAINT");
-	pg_name(&sql, key->name);
+	pg_name(&sql, key.name);
 	jrn_buf_putc(&sql, ' ');
-	sql_foreign_key(&sql, &postgres_dialect, shape, key);
-	if (key->deferrable)
+	sql_foreign_key(&sql, &postgres_dialect, shape, &key);
+	if (key.deferrable)
 		jrn_buf_puts(&sql, " DEFERRABLE INITIALLY DEFERRED");
+	else if (!pg->replica && is_passive)
+		jrn_buf_puts(&sql, " DEFERRABLE");
+	if (!pg->replica && !is_passive)
+		rc = jrn_fail(err, JRN_EDATA,
+		    "the role may not set session_replication_role, so wait "
+		    "until jrn-apply is done, and run %s",
+		    jrn_buf_text(&sql));
 	if (!(shape->flags & JRN_TABLE_PARTITIONED))
 		jrn_buf_puts(&sql, " NOT VALID");
-	rc = run_and_release(pg, &sql, JRN_OK, err);
-	return rc < 0 ? rc : confirm_foreign_key(db, shape, key->name, err);
+	rc = run_and_release(pg, &sql, rc, err);
+	return rc < 0 ? rc : confirm_foreign_key(db, shape, key.name, err);
 }
 
 /* Autovacuum may have seen it half loaded, so only ANALYZE itself counts. */
