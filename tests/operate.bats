@@ -61,6 +61,8 @@ migrates() {
 	assert_sql "$OLD" 'SELECT k, c FROM sbtest1 ORDER BY id DESC LIMIT 1' '0|new'
 	jrn-verify -s "$NEW" -j back -t "$OLD"
 	finish "$BG_PID" TERM
+	jrn-capture -s "$OLD" -j forth
+	jrn-apply -j forth -t "$NEW"
 	assert_same_rows "$OLD" "$NEW"
 	migrate end
 	assert_sql "$NEW" 'SELECT count(*) FROM pg_replication_slots

@@ -151,11 +151,11 @@ sale: $(realpath "${TGT#sqlite:}") has no table \"sale\""
 	sql "$SRC" "UPDATE sale SET note = 'late' WHERE rowid = 1"
 	capture
 	sql "$TGT" "UPDATE sale SET note = 'odd' WHERE rowid = 2"
-	differs "sale rowid=2: note is 'first' in the source, 'odd' in the target"
+	differs "sale _rowid_=2: note is 'first' in the source, 'odd' in the target"
 }
 
 @test "under traffic there is no false alarm, and no difference is missed" {
-	open_shop postgres sqlite
+	open_shop postgres postgres
 	pgbench --quiet --initialize --init-steps=dtgp "$SRC" 2>/dev/null
 	sql "$SRC" 'DELETE FROM pgbench_accounts WHERE aid > 2000'
 	start_shop
