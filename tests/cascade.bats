@@ -1,8 +1,8 @@
 # The cascades of MariaDB and MySQL, which leave no trace in their logs and fire
 # no trigger, happen on the target too.  The random tests give each engine one
 # mode, or all of $MODES; $SEED and $STATEMENTS vary them.  The others go by
-# triggers, unless CAPTURE=jrn-capture.
-# engines: mariadb mysql8
+# triggers, unless CAPTURE=jrn-capture.  ENGINE=mysql8 suits them all.
+# engines: mariadb
 
 load helpers
 load mysql-trigger
@@ -106,6 +106,11 @@ random_cascades() {
 	CAPTURE=jrn-capture random_cascades transactional batch auto
 }
 
+@test "random changes cascade on every engine, from MySQL 8" {
+	need_engine mysql8
+	ENGINE=mysql8 CAPTURE=jrn-capture random_cascades auto transactional batch
+}
+
 @test "only a cascade that took place is owed, and it can be large" {
 	TO=postgres begin_with "$CHAIN"
 	sql "$SRC" "UPDATE mid SET v = 0; DELETE FROM low WHERE id = 400;
@@ -172,6 +177,20 @@ random_cascades() {
 	pull
 	apply -o ddl=alter-drop
 	assert_same_rows "$SRC" "$DST"
+}
+
+@test "a chain whose middle stops waits for it, and a replay warns" {
+	TO=sqlite begin_with "$CHAIN"
+	sql "$DST" "DELETE FROM mid WHERE id = 40"
+	sql "$SRC" "UPDATE mid SET v = 0; DELETE FROM top WHERE id = 1"
+	pull
+	run -1 apply -o continue_on_error=yes
+	[[ $output == *"stopped: table "*mid* && $output == *"stopped: table "*low* ]]
+	assert_same_rows "$SRC" "$DST" top
+	apply -o repair=yes
+	assert_same_rows "$SRC" "$DST"
+	run -0 apply --from first -o repair=yes
+	[[ $output == *"performs cascades on today's rows of table low"* ]]
 }
 
 @test "a load that goes on keeps a chain at one moment" {

@@ -240,6 +240,7 @@ write_step(struct walk *walk, struct step *step, struct task_table *table,
 		return err->code;
 	applier->group_changes++;
 	applier->inserting = NULL;
+	table->dirty = true;
 	step->mapping = &table->lane->mapping;
 	if ((rc = structure_map(applier, table, &step->effect, err)) !=
 		JRN_OK ||

@@ -5,6 +5,7 @@
 #include "apply/admit.h"
 #include "apply/applier.h"
 #include "cli/message.h"
+#include "db/foreign.h"
 
 struct move {
 	struct applier *applier;
@@ -82,8 +83,15 @@ warn_of_replay(const struct move *move, uint64_t applied)
 		const struct task_table *table =
 		    task_find_table(move->state, tables->tables[i]->id);
 
-		if (table != NULL && is_moved(move, table) &&
-		    tables->tables[i]->key.count == 0)
+		if (table == NULL || !is_moved(move, table))
+			continue;
+		if (foreign_is_owed(tables->tables[i]))
+			message_warn(
+			    "a replay performs cascades on today's rows of "
+			    "table %s, and can lose some: check it with "
+			    "jrn-verify",
+			    jrn_buf_text(&table->label));
+		if (tables->tables[i]->key.count == 0)
 			jrn_buf_printf(&keyless, "%s%s",
 			    keyless.len > 0 ? ", "
 					    : "; with no key, rows can be "

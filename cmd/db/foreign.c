@@ -18,6 +18,15 @@ foreign_cascades(const struct jrn_foreign_key *key)
 	return acts(key->on_delete) || acts(key->on_update);
 }
 
+bool
+foreign_is_owed(const struct jrn_table *table)
+{
+	for (uint32_t i = 0; i < table->foreign_key_count; i++)
+		if (foreign_cascades(&table->foreign_keys[i]))
+			return strcmp(table->engine, "mysql") == 0;
+	return false;
+}
+
 static bool
 refers_to(const struct jrn_foreign_key *key, const struct jrn_table *parent)
 {
@@ -112,12 +121,7 @@ foreign_middle(
 	const struct jrn_table *parent =
 	    foreign_cascades(key) ? parent_of(tables, key) : NULL;
 
-	if (parent == NULL || strcmp(parent->engine, "mysql") != 0)
-		return NULL;
-	for (uint32_t i = 0; i < parent->foreign_key_count; i++)
-		if (foreign_cascades(&parent->foreign_keys[i]))
-			return parent;
-	return NULL;
+	return parent != NULL && foreign_is_owed(parent) ? parent : NULL;
 }
 
 static bool

@@ -30,6 +30,8 @@ int32_t foreign_parent_column(const struct jrn_table *parent,
 bool foreign_changes(const struct jrn_entry *change, int32_t column);
 /* Whether the key changes rows on either event. */
 bool foreign_cascades(const struct jrn_foreign_key *key);
+/* Whether cascades can change the table's rows with no entry of their own. */
+bool foreign_is_owed(const struct jrn_table *table);
 /* The parent of one of a table's keys, if unlogged cascades can come through it
  * from further up, or from its own rows; otherwise NULL. */
 const struct jrn_table *foreign_middle(
