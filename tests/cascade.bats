@@ -3,6 +3,7 @@
 # mode, or all of $MODES; $SEED and $STATEMENTS vary them.  The others go by
 # triggers, unless CAPTURE=jrn-capture.  ENGINE=mysql8 suits them all.
 # engines: mariadb
+# shellcheck disable=SC2153
 
 load helpers
 load mysql-trigger

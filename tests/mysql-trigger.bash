@@ -1,5 +1,6 @@
 # A MySQL source captured by triggers into the journal j, and its target.
 # With CAPTURE=jrn-capture, by its log.
+# shellcheck disable=SC2119,SC2120 # tests give the options
 
 # source_with SQL makes $SRC and $DST; $TO is the target's engine, if another.
 source_with() {

@@ -1,6 +1,5 @@
 /* A layout borrows its texts from the source's definition and from the model.
  */
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -271,29 +270,6 @@ allow_nulls(struct draft *draft)
 	}
 }
 
-/* Where a table's indexes have names of their own, one is often named for its
- * column, and so for a table that the target is yet to get. */
-static int
-rename_indexes(struct layout *layout, struct jrn_error *err)
-{
-	const struct jrn_table *table = &layout->table;
-
-	for (uint32_t i = 0; i < table->index_count; i++) {
-		struct jrn_index *index = &layout->indexes[i];
-		const size_t size =
-		    strlen(table->name) + strlen(index->name) + sizeof "__idx";
-		char *name;
-
-		if (jrn_table_column(table, index->name) < 0)
-			continue;
-		if ((name = jrn_arena_alloc(&layout->arena, size)) == NULL)
-			return jrn_fail_memory(err);
-		(void)snprintf(name, size, "%s_%s_idx", table->name, index->name);
-		index->name = name;
-	}
-	return JRN_OK;
-}
-
 int
 layout_make(struct layout *layout, const struct db *target,
     const struct jrn_table *source, const struct policy *policy,
@@ -320,8 +296,7 @@ layout_make(struct layout *layout, const struct db *target,
 	add_model_columns(&draft, RULE_COMPUTE);
 	add_model_columns(&draft, RULE_TAG);
 	if (check_names(&draft, err) < 0 ||
-	    layout_place_keys(layout, source, policy, err) < 0 ||
-(!is_same_engine(&draft) && rename_indexes(layout, err) < 0))
+	    layout_place_keys(layout, source, policy, err) < 0)
 		return err->code;
 	if (policy->invalid == INVALID_NULL)
 		allow_nulls(&draft);

@@ -18,7 +18,6 @@ struct layout_origin {
  * that are carried, with the source's ids, and those that the model adds. */
 struct layout {
 	struct jrn_table table;
-	struct jrn_index *indexes; /* those of `table`, to be changed */
 	struct layout_origin *origins; /* for each of its columns */
 	/* The source's columns that find a row; none if any is left out. */
 	struct jrn_columns key;

@@ -154,7 +154,7 @@ layout_place_keys(struct layout *layout, const struct jrn_table *source,
 		return rc;
 	if (rc == JRN_END)
 		table->key.count = layout->key.count = 0;
-	table->indexes = layout->indexes = indexes;
+	table->indexes = indexes;
 	table->index_count = 0;
 	for (uint32_t i = 0; i < source->index_count; i++) {
 		struct jrn_index *index = &indexes[table->index_count];

@@ -143,11 +143,10 @@ my_ids_delete(struct my *my, const struct my_ids *ids, struct jrn_error *err)
 	for (size_t i = 0; rc == JRN_OK && i < ids->count; i++) {
 		for (uint64_t id = ids->ranges[i].first;
 		     rc == JRN_OK && id <= ids->ranges[i].last; id++) {
-			jrn_buf_printf(&sql, "%s%" PRIu64,
-			    sql.len > 0 ? " UNION ALL SELECT "
-					: "DELETE j FROM (SELECT 0 id UNION "
-			                  "ALL SELECT ",
-			    id);
+			if (sql.len == 0)
+				jrn_buf_puts(
+				    &sql, "DELETE j FROM (SELECT 0 id");
+			jrn_buf_printf(&sql, " UNION ALL SELECT %" PRIu64, id);
 			if (++listed % IDS_PER_DELETE == 0)
 				rc = send_delete(my, &sql, err);
 		}

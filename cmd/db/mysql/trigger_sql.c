@@ -130,7 +130,7 @@ add_part(struct jrn_buf *sql, const struct my *my,
 		jrn_buf_puts(sql, ",\n    ");
 		add_value(sql, my,
 		    event == MY_ON_INSERT || i >= count ? "NEW." : "OLD.",
-		    &table->columns[i % count]);
+		    &table->columns[i < count ? i : i - count]);
 	}
 	jrn_buf_puts(sql, ");\n");
 }
