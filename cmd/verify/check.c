@@ -36,7 +36,8 @@ check_state(const struct check *check, struct jrn_error *err)
 	    selections_have(
 		jrn_buf_text(&check->round->task.state.selections), source))
 		return check_unsettled("the task does not have it yet", err);
-	if ((source->flags & (JRN_TABLE_STALE | JRN_TABLE_MEMBER_LOST)) != 0 || table->awaits_refresh)
+	if ((source->flags & (JRN_TABLE_STALE | JRN_TABLE_MEMBER_LOST)) != 0 ||
+	    table->awaits_refresh)
 		return check_unsettled("it waits for a refresh", err);
 	if (check->pair.is_known &&
 	    (table->id != source->id ||

@@ -19,14 +19,14 @@ slot_of(const struct tally *tally, uint64_t key)
 	return &tally->slots[at];
 }
 
-static int
-grow(struct tally *tally, struct jrn_error *err)
+static bool
+grow(struct tally *tally)
 {
 	struct tally larger = {
 	    .size = tally->size > 0 ? 2 * tally->size : FIRST_SIZE};
 
 	if ((larger.slots = calloc(larger.size, sizeof *larger.slots)) == NULL)
-		return jrn_fail_memory(err);
+		return false;
 	for (size_t i = 0; i < tally->size; i++)
 		if (tally->slots[i].key != 0)
 			*slot_of(&larger, tally->slots[i].key) =
@@ -34,7 +34,7 @@ grow(struct tally *tally, struct jrn_error *err)
 	free(tally->slots);
 	tally->slots = larger.slots;
 	tally->size = larger.size;
-	return JRN_OK;
+	return true;
 }
 
 static const char *
@@ -111,9 +111,10 @@ tally_add(
 {
 	struct key_sum *slot;
 
-	if (tally->count >= tally->size / 4 * 3 &&
-	    (tally->count >= TALLY_IN_MEMORY ? spill : grow)(tally, err) < 0)
+	if (tally->count >= TALLY_IN_MEMORY && spill(tally, err) < 0)
 		return err->code;
+	if (tally->count >= tally->size / 4 * 3 && !grow(tally))
+		return jrn_fail_memory(err);
 	slot = slot_of(tally, more->key);
 	tally->count += slot->key == 0;
 	slot->key = more->key;

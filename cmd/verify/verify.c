@@ -29,26 +29,27 @@ struct jobs {
 	struct jrn_checkpoint end;
 };
 
-static int
-find_job(struct jobs *jobs, const struct jrn_table *source, struct job **job,
-    struct jrn_error *err)
+/* Adds it if need be; NULL when out of memory. */
+static struct job *
+find_job(struct jobs *jobs, const struct jrn_table *source)
 {
 	struct job *at = realloc(jobs->at, (jobs->count + 1) * sizeof *at);
 	struct job *spare;
 
 	if (at == NULL)
-		return jrn_fail_memory(err);
+		return NULL;
 	jobs->at = at;
-	*(spare = &at[jobs->count]) = (struct job){0};
+	spare = &at[jobs->count];
+	*spare = (struct job){0};
 	jrn_table_label(source, &spare->label);
-	for (*job = at; *job < spare; (*job)++)
-		if (strcmp(jrn_buf_text(&(*job)->label),
+	for (struct job *job = at; job < spare; job++)
+		if (strcmp(jrn_buf_text(&job->label),
 			jrn_buf_text(&spare->label)) == 0) {
 			jrn_buf_release(&spare->label);
-			return JRN_OK;
+			return job;
 		}
 	jobs->count++;
-	return jrn_buf_check(&spare->label, err);
+	return spare->label.failed ? NULL : spare;
 }
 
 static bool
@@ -85,13 +86,13 @@ try_tables(struct round *round, struct jobs *jobs, struct jrn_error *err)
 	for (size_t i = 0; i < jobs->count; i++)
 		jrn_buf_reset(&jobs->at[i].obstacle);
 	for (size_t i = 0; i < tables->count && !jobs->has_more; i++) {
-		struct job *job = NULL;
-		int rc;
+		struct job *job;
+		int rc = JRN_OK;
 
 		if (!is_wanted(round, tables->tables[i]))
 			continue;
-		if ((rc = find_job(jobs, tables->tables[i], &job, err)) < 0)
-			return rc;
+		if ((job = find_job(jobs, tables->tables[i])) == NULL)
+			return jrn_fail_memory(err);
 		if (job->is_done)
 			continue;
 		if (has_judged && clock_steady_ms() - began_ms > ROUND_MS)

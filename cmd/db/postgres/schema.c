@@ -183,7 +183,8 @@ static int
 add_foreign_key(struct db *db, const struct jrn_table *shape,
     const struct jrn_foreign_key *wanted, struct jrn_error *err)
 {
-	const bool is_passive = !acts(wanted->on_delete) && !acts(wanted->on_update);
+	const bool is_passive =
+	    !acts(wanted->on_delete) && !acts(wanted->on_update);
 	struct jrn_foreign_key key = *wanted;
 	struct pg *pg = pg_of(db);
 	struct jrn_buf sql = {0};
