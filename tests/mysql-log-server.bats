@@ -17,9 +17,13 @@ purge_log() {
 	[[ $(sql "$SRC" 'SHOW BINARY LOGS' | wc -l) == 1 ]]
 }
 
-@test "settings, grants, checksums, and a log that is purged or reset" {
+has_inserted() {
+	[[ $(inserted j) == *"$1" ]]
+}
+
+@test "settings, grants, checksums, a crash, and a log that is purged or reset" {
 	private_mysql "$ENGINE" binlog_format=MIXED binlog_row_metadata=MINIMAL \
-		binlog_row_image=NOBLOB
+		binlog_row_image=NOBLOB innodb_flush_log_at_trx_commit=1
 	source_with "$ITEMS CREATE USER app@'127.0.0.1'; GRANT SELECT ON src.* TO app@'127.0.0.1'"
 	root=$SRC
 	app=$(url_as app "$SRC")
@@ -49,6 +53,21 @@ purge_log() {
 	sql "$SRC" "SET GLOBAL binlog_row_metadata = MINIMAL; DELETE FROM items WHERE id = 2;
 		SET GLOBAL binlog_row_metadata = FULL"
 	stops_with "*items was logged without its columns' names*binlog_row_metadata*"
+
+	# A crash leaves part of an event, while a follower waits.
+	background jrn-capture -s "$app" -j j --follow
+	sql "$SRC" "INSERT INTO items VALUES (8, 'before')"
+	wait_until has_inserted 8
+	at=$(log_end)
+	crash_mysql "$ENGINE"
+	head -c 40 <(tail -c +5 "$SERVERS/$ENGINE-private/data/${at%:*}") >torn
+	cat torn >>"$SERVERS/$ENGINE-private/data/${at%:*}"
+	start_mysql "$ENGINE" binlog_format=ROW binlog_row_metadata=FULL \
+		binlog_row_image=FULL
+	sql "$SRC" "INSERT INTO items VALUES (9, 'after')"
+	wait_until has_inserted '8 9'
+	finish "$BG_PID" TERM
+	((status == 0))
 
 	# Files that held nothing more are no gap.  A run may record definitions.
 	pull

@@ -90,20 +90,46 @@ rows_of() {
 		INSERT INTO t (id) VALUES (8); UPDATE t SET n = 6 WHERE id < 3;
 		DELETE FROM t WHERE id = 6; SET binlog_row_image = NOBLOB;
 		UPDATE t SET id = 9 WHERE id = 1"
-
-	# Each is prepared by a session that ends, and one before a run of capture.
-	for xa in 10 11; do
-		sql "$SRC" "XA START 'x$xa'; INSERT INTO t (id) VALUES ($xa);
-			XA END 'x$xa'; XA PREPARE 'x$xa'; " && sql "$SRC" 'FLUSH LOGS'
-	done
-	pull
-	wait_until sql "$SRC" "XA COMMIT 'x10'"
-	wait_until sql "$SRC" "XA ROLLBACK 'x11'"
 	pull
 	apply -o ddl=alter
 	assert_same_rows "$SRC" "$DST" t
 	assert_sql "$DST" 'SELECT count(*) FROM tries' 1
 	assert_no_refresh
+}
+
+@test "an XA transaction counts from its commit, in capture and in a load" {
+	source_with "$ITEMS"
+	pull --init
+	# Each outlives its session, its file, a run of capture and the snapshot.
+	for id in 10 11; do
+		sql "$SRC" "XA START 'x$id', 'b', 7; INSERT INTO items (id) VALUES ($id);
+			XA END 'x$id', 'b', 7; XA PREPARE 'x$id', 'b', 7"
+		sql "$SRC" 'FLUSH LOGS'
+	done
+	pull
+	load_target
+	wait_until sql "$SRC" "XA COMMIT 'x10', 'b', 7"
+	wait_until sql "$SRC" "XA ROLLBACK 'x11', 'b', 7"
+	sql "$SRC" "XA START 'y'; INSERT INTO items (id) VALUES (12); XA END 'y';
+		XA COMMIT 'y' ONE PHASE"
+	assert_level
+	[[ $(inserted j) == '10 12' ]]
+}
+
+@test "an interrupted load goes on while the table changes" {
+	source_with "CREATE TABLE items (id int PRIMARY KEY, n int);
+		INSERT INTO items WITH RECURSIVE s (i) AS (SELECT 0 UNION ALL
+		  SELECT i + 1 FROM s WHERE i < 249) SELECT a.i * 250 + b.i, 0 FROM s a, s b"
+	DST=$(new_db sqlite copy)
+	pull --init
+	sql "$DST" 'CREATE TABLE items (id integer PRIMARY KEY, n integer CHECK (n = 0))'
+	sql "$SRC" 'UPDATE items SET n = 1 WHERE id = 62000'
+	run -1 load_target
+	assert_sql "$DST" 'SELECT count(*) BETWEEN 1 AND 62000 FROM items' 1
+	sql "$SRC" 'UPDATE items SET n = 0 WHERE id = 62000;
+		UPDATE items SET id = 70000 WHERE id = 1; UPDATE items SET id = 1 WHERE id = 62001'
+	load_target
+	assert_level
 }
 
 @test "what the log does not tell stops capture by name, and --refresh goes on" {

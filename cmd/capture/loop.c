@@ -109,6 +109,10 @@ heartbeat_is_due(
 
 	if (order < 0 || (order == 0 && capture->sink.unsynced))
 		return false;
+	/* A refresh's snapshot must hold the rows that were passed over. */
+	if (order > 0 && capture->sink.has_stale &&
+	    refresh_is_owed(sink_catalog(&capture->sink)))
+		return true;
 	return is_last || reached->pos.high != recorded->high ||
 	    clock_steady_ms() - capture->synced_ms >= HEARTBEAT_MS;
 }

@@ -138,6 +138,8 @@ const char *binlog_query_read(const struct binlog_event *event, bool mariadb,
 #define BINLOG_XID_TEXT 288
 
 /* Writes the XA transaction's name as the server does: X'61',X'',1. */
+void binlog_xid_format(struct cursor *data, uint64_t format,
+    uint64_t global_len, uint64_t branch_len, char xid[BINLOG_XID_TEXT]);
 const char *binlog_prepare_read(const struct binlog_event *event,
     char xid[BINLOG_XID_TEXT], bool *one_phase);
 

@@ -238,6 +238,17 @@ put_hex(char *out, struct cursor part)
 	return out + sprintf(out, "',");
 }
 
+void
+binlog_xid_format(struct cursor *data, uint64_t format, uint64_t global_len,
+    uint64_t branch_len, char xid[BINLOG_XID_TEXT])
+{
+	if (global_len > 64 || branch_len > 64)
+		reject(data, "the name of an XA transaction is too long");
+	xid = put_hex(xid, take_part(data, global_len));
+	xid = put_hex(xid, take_part(data, branch_len));
+	sprintf(xid, "%" PRIu32, (uint32_t)format);
+}
+
 const char *
 binlog_prepare_read(const struct binlog_event *event, char xid[BINLOG_XID_TEXT],
     bool *one_phase)
@@ -249,10 +260,6 @@ binlog_prepare_read(const struct binlog_event *event, char xid[BINLOG_XID_TEXT],
 	format = take_little(&c, 4);
 	global_len = take_little(&c, 4);
 	branch_len = take_little(&c, 4);
-	if (global_len > 64 || branch_len > 64)
-		return "the name of an XA transaction is too long";
-	xid = put_hex(xid, take_part(&c, global_len));
-	xid = put_hex(xid, take_part(&c, branch_len));
-	sprintf(xid, "%" PRIu64, format);
+	binlog_xid_format(&c, format, global_len, branch_len, xid);
 	return c.fault;
 }

@@ -123,6 +123,7 @@ struct log_stream {
 	uint32_t birth; /* when the file was begun, in seconds */
 	struct binlog_event event;
 	bool holds_event; /* log_stream_wait() has read the next one */
+	bool is_torn;     /* the last file ended in part of an event */
 	struct binlog_payload payload;
 };
 
@@ -149,6 +150,8 @@ struct log_txn {
 	struct log_spool events;
 	/* Why some of that may be missing; "" if none is. */
 	char fault[128];
+	char xid[BINLOG_XID_TEXT]; /* of the XA transaction that it ends, or ""
+	                            */
 };
 
 enum log_depth {
@@ -162,8 +165,8 @@ struct log_reader {
 	enum log_depth depth;
 	struct jrn_pos at; /* between two transactions */
 	struct log_txn txn;
-	/* All before `at`, if reading began at the start of a file. */
-	struct gtid_set gtids;
+	/* Unless NULL, the GTIDs that the caller has had, up to `at`. */
+	const struct gtid_set *expected;
 	struct log_group *group;
 };
 
@@ -371,7 +374,7 @@ int log_define_missing(struct log_follower *follower, const struct jrn_pos *pos,
 int log_define_stale(struct log_follower *follower, struct log_watch *since,
     struct jrn_error *err);
 
-/* Snapshots: log_tie.c, log_probe.c */
+/* Snapshots: log_tie.c, log_told.c, log_probe.c */
 
 struct log_tie {
 	struct log_source source;
@@ -383,7 +386,11 @@ struct log_tie {
 /* As capture_ops.tables, at the cut. */
 int log_tie_tables(struct log_tie *tie, const struct jrn_catalog *known,
     struct jrn_catalog *tables, struct jrn_error *err);
-/* Begins that transaction on a server that does not tell its position. */
+/* Begins a snapshot on MariaDB; JRN_END if it must be rolled back and tried
+ * again. */
+int log_told_snapshot(
+    struct log_source *source, struct jrn_pos *cut, struct jrn_error *err);
+/* Begins one on MySQL, which does not tell its position. */
 int log_probe_snapshot(
     struct log_source *source, struct jrn_pos *cut, struct jrn_error *err);
 

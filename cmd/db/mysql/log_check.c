@@ -23,8 +23,8 @@ static const struct setting {
 
 static const struct need table_needs[] = {
     {"SELECT", "SELECT 1 FROM " ABSENT, "to read the tables", .blocks = true},
-    {"CREATE", "CREATE TABLE " ABSENT "_2 LIKE " ABSENT, "to make jrn_captures",
-	.blocks = true},
+    {"CREATE", "CREATE TABLE " ABSENT "_2 LIKE " ABSENT,
+	"to make jrn_captures and jrn_definitions", .blocks = true},
     {"INSERT", "INSERT INTO " ABSENT " VALUES ()", "to write to jrn_captures",
 	.blocks = true},
     {"DELETE", "DELETE FROM " ABSENT, "to write to jrn_captures",
@@ -189,7 +189,7 @@ static int
 check_grants(struct checking *checking, struct jrn_error *err)
 {
 	struct my *my = checking->my;
-	const int rc = registry_has_table(my, "jrn_captures", err);
+	const int rc = registry_has_table(my, "jrn_definitions", err);
 	const struct need *needs = rc == JRN_OK ? on_registry : table_needs;
 	const size_t count = rc == JRN_OK ? sizeof on_registry / sizeof *needs
 					  : sizeof table_needs / sizeof *needs;

@@ -8,7 +8,7 @@
 #include "db/mysql/log.h"
 #include "db/read.h"
 
-enum { SLICE_MS = 1000 };
+enum { SLICE_MS = 1000, PAUSE_MS = 10 };
 
 struct log {
 	struct feed feed;
@@ -20,6 +20,7 @@ struct log {
 	struct log_place place;
 	struct log_history history;
 	bool follow;
+	bool was_idle;      /* the last transaction was another database's */
 	bool knows_capture; /* the sink has all that source.capture selects */
 	/* Every commit up to that time lies before the goal. */
 	struct jrn_pos goal;
@@ -74,6 +75,7 @@ begin_feed(
 		&log->reader, source, &log->place.pos, LOG_ROWS, err) < 0 ||
 	    log_record_era(source, err) < 0)
 		return err->code;
+	log->reader.expected = &log->place.gtids;
 	return set_goal(log, err);
 }
 
@@ -235,7 +237,9 @@ take_txn(struct log *log, struct jrn_error *err)
 		return JRN_OK;
 	gtid_set_follow(&log->place.gtids, &txn->gtid.id);
 	log->time = txn->gtid.time;
-	if (log_spool_size(&txn->events) == 0 && txn->fault[0] == '\0')
+	log->was_idle =
+	    log_spool_size(&txn->events) == 0 && txn->fault[0] == '\0';
+	if (log->was_idle)
 		return JRN_OK;
 	jrn_buf_reset(&log->id);
 	gtid_format(&txn->gtid.id, &log->id);
@@ -305,9 +309,14 @@ log_feed_confirm(
 int
 log_feed_wait(struct feed *feed, int timeout_ms, struct jrn_error *err)
 {
-	struct log_stream *stream = &((struct log *)feed)->reader.stream;
+	struct log *log = (struct log *)feed;
+	struct log_stream *stream = &log->reader.stream;
 	const int64_t deadline = clock_steady_ms() + timeout_ms;
 
+	/* Each drain asks the server twice, and no sync has slowed this one. */
+	if (log->was_idle)
+		clock_sleep_ms(PAUSE_MS);
+	log->was_idle = false;
 	do {
 		if (log_stream_wait(stream, err) < 0)
 			return err->code;

@@ -2,42 +2,8 @@
  * by a rollback to a savepoint or of a prepared XA transaction, so they wait in
  * a spool until their commit. */
 #include <stdlib.h>
-#include <strings.h>
 
-#include "db/mysql/log.h"
-
-enum { LONGEST_SAVEPOINT = 3 * MY_MAX_NAME };
-
-struct savepoint {
-	uint64_t size; /* of the spool */
-	char name[LONGEST_SAVEPOINT + 1];
-};
-
-struct prepared {
-	struct prepared *next;
-	char xid[BINLOG_XID_TEXT];
-	struct log_txn txn;
-};
-
-/* The transaction that is being read. */
-struct log_group {
-	bool is_open;
-	bool has_begun;            /* so it ends with a commit */
-	struct jrn_buf numbers;    /* of the database's maps: uint64_t */
-	struct jrn_buf savepoints; /* struct savepoint */
-	uint64_t after_rows;       /* the spool's size after the last of them */
-	uint64_t after_statement;
-	struct jrn_buf text;
-	struct prepared *prepared;
-	char unseen[BINLOG_XID_TEXT]; /* commits, with no known prepare */
-};
-
-static void
-note_fault(struct log_txn *txn, const char *fault)
-{
-	if (txn->fault[0] == '\0')
-		(void)snprintf(txn->fault, sizeof txn->fault, "%s", fault);
-}
+#include "db/mysql/log_group.h"
 
 /* One that a crash cut short is followed by a new file, and never committed. */
 static void
@@ -55,7 +21,8 @@ open_group(struct log_reader *reader)
 	txn->begin = reader->at;
 	txn->opening = reader->at.low;
 	txn->gtid = (struct binlog_gtid){0};
-	txn->fault[0] = '\0';
+	txn->fault[0] = txn->xid[0] = '\0';
+	group->lacks_prepare = false;
 }
 
 static bool
@@ -115,138 +82,6 @@ is_words(struct cursor text, const char *words)
 	return take_words(&text, words) && text.left == 0;
 }
 
-/* How a name is quoted depends on the session's settings of the moment. */
-static struct savepoint
-savepoint_of(struct cursor name, uint64_t size)
-{
-	struct savepoint savepoint = {.size = size};
-	const uint8_t quote = name.left > 1 ? *name.next : 0;
-	const bool is_quoted = quote == '`' || quote == '"';
-
-	name.left -= is_quoted;
-	take(&name, is_quoted);
-	for (size_t len = 0; name.left > 0 && len < LONGEST_SAVEPOINT; len++)
-		if ((savepoint.name[len] = (char)take_byte(&name)) ==
-		    (char)quote)
-			take(&name, is_quoted);
-	return savepoint;
-}
-
-/* A logged statement stands even so, if its table has no transactions. */
-static void
-undo(struct log_reader *reader, uint64_t size)
-{
-	struct log_group *group = reader->group;
-
-	if (group->after_rows <= size)
-		return;
-	if (group->after_statement > size) {
-		note_fault(&reader->txn, "rolls back both statements and rows");
-		return;
-	}
-	log_spool_cut(&reader->txn.events, size);
-	group->after_rows = size;
-}
-
-static void
-roll_back_to(struct log_reader *reader, struct cursor name)
-{
-	const struct savepoint wanted = savepoint_of(name, 0);
-	struct jrn_buf *savepoints = &reader->group->savepoints;
-	struct savepoint savepoint;
-
-	for (size_t end = savepoints->len; end > 0; end -= sizeof savepoint) {
-		memcpy(&savepoint, savepoints->data + end - sizeof savepoint,
-		    sizeof savepoint);
-		if (strcasecmp(savepoint.name, wanted.name) == 0) {
-			jrn_buf_set_len(savepoints, end);
-			undo(reader, savepoint.size);
-			return;
-		}
-	}
-	if (reader->group->after_rows > 0)
-		note_fault(&reader->txn, "rolls back to an unknown savepoint");
-}
-
-static int
-set_savepoint(
-    struct log_reader *reader, struct cursor name, struct jrn_error *err)
-{
-	const struct savepoint savepoint =
-	    savepoint_of(name, log_spool_size(&reader->txn.events));
-
-	jrn_buf_add(&reader->group->savepoints, &savepoint, sizeof savepoint);
-	return jrn_buf_check(&reader->group->savepoints, err);
-}
-
-static void
-swap_contents(struct log_txn *a, struct log_txn *b)
-{
-	const struct log_txn held = *a;
-
-	a->events = b->events;
-	memcpy(a->fault, b->fault, sizeof a->fault);
-	b->events = held.events;
-	memcpy(b->fault, held.fault, sizeof b->fault);
-}
-
-static int
-prepare(struct log_reader *reader, const struct binlog_event *event,
-    struct jrn_error *err)
-{
-	struct prepared *prepared = calloc(1, sizeof *prepared);
-	const char *fault;
-	bool one_phase;
-
-	if (prepared == NULL)
-		return jrn_fail_memory(err);
-	fault = binlog_prepare_read(event, prepared->xid, &one_phase);
-	if (fault != NULL || one_phase || reader->depth != LOG_ROWS) {
-		free(prepared);
-		return fault != NULL
-		    ? log_stream_damaged(&reader->stream, fault, err)
-		    : JRN_END;
-	}
-	swap_contents(&prepared->txn, &reader->txn);
-	prepared->next = reader->group->prepared;
-	reader->group->prepared = prepared;
-	return JRN_END;
-}
-
-/* Forgets the prepared transaction, having given its contents to any `txn`. */
-static bool
-settle(struct log_group *group, const char *xid, struct log_txn *txn)
-{
-	for (struct prepared **link = &group->prepared; *link != NULL;
-	     link = &(*link)->next) {
-		struct prepared *prepared = *link;
-
-		if (strcasecmp(prepared->xid, xid) != 0)
-			continue;
-		if (txn != NULL)
-			swap_contents(txn, &prepared->txn);
-		*link = prepared->next;
-		log_spool_release(&prepared->txn.events);
-		free(prepared);
-		return true;
-	}
-	return false;
-}
-
-static int
-end_xa(struct log_reader *reader, struct cursor name, bool commits)
-{
-	struct log_group *group = reader->group;
-	char xid[BINLOG_XID_TEXT];
-
-	(void)snprintf(xid, sizeof xid, "%.*s",
-	    (int)(name.left < sizeof xid ? name.left : sizeof xid), name.next);
-	if (!settle(group, xid, commits ? &reader->txn : NULL) && commits &&
-	    reader->depth == LOG_ROWS)
-		memcpy(group->unseen, xid, sizeof xid);
-	return JRN_END;
-}
-
 static int
 take_statement(struct log_reader *reader, const struct binlog_event *event,
     struct jrn_error *err)
@@ -278,15 +113,15 @@ take_query(struct log_reader *reader, const struct binlog_event *event,
 	else if (is_words(text, "COMMIT"))
 		return JRN_END;
 	else if (is_words(text, "ROLLBACK"))
-		undo(reader, 0);
+		log_undo(reader, 0);
 	else if (take_words(&text, "SAVEPOINT "))
-		return set_savepoint(reader, text, err);
+		return log_set_savepoint(reader, text, err);
 	else if (take_words(&text, "ROLLBACK TO "))
-		roll_back_to(reader, text);
+		log_roll_back_to(reader, text);
 	else if (take_words(&text, "XA COMMIT "))
-		return end_xa(reader, text, true);
+		return log_xa_end(reader, text, true);
 	else if (take_words(&text, "XA ROLLBACK "))
-		return end_xa(reader, text, false);
+		return log_xa_end(reader, text, false);
 	else if (!take_words(&text, "XA END "))
 		return take_statement(reader, event, err);
 	return is_words(query.text, "ROLLBACK") ? JRN_END : JRN_OK;
@@ -300,7 +135,7 @@ take_stranger(struct log_reader *reader, const struct binlog_event *event)
 	(void)snprintf(fault, sizeof fault,
 	    "has an event of type %u, which this release does not know",
 	    event->type);
-	note_fault(&reader->txn,
+	log_note_fault(&reader->txn,
 	    event->kind == BINLOG_INCIDENT
 		? "has changes that the server failed to log"
 		: fault);
@@ -322,10 +157,28 @@ take_member(struct log_reader *reader, const struct binlog_event *event,
 	case BINLOG_XID:
 		return JRN_END;
 	case BINLOG_XA_PREPARE:
-		return prepare(reader, event, err);
+		return log_xa_prepare(reader, event, err);
 	default:
 		return take_stranger(reader, event);
 	}
+}
+
+/* What seemed the torn end of a file may have been damage in its middle. */
+static const char *
+check_previous(struct log_reader *reader, const struct binlog_event *event)
+{
+	const bool was_torn = reader->stream.is_torn;
+	struct gtid_set before = {0};
+	const char *fault;
+
+	reader->stream.is_torn = false;
+	if (!was_torn || reader->expected == NULL)
+		return NULL;
+	fault = binlog_previous_read(event, &before);
+	if (fault == NULL && !gtid_set_covers(reader->expected, &before))
+		fault = "the file before this one is damaged";
+	gtid_set_release(&before);
+	return fault;
 }
 
 static int
@@ -344,7 +197,7 @@ take_event(struct log_reader *reader, const struct binlog_event *event,
 		group->is_open = false;
 		break;
 	case BINLOG_PREVIOUS:
-		fault = binlog_previous_read(event, &reader->gtids);
+		fault = check_previous(reader, event);
 		break;
 	case BINLOG_GTID:
 		open_group(reader);
@@ -381,12 +234,11 @@ read_group(struct log_reader *reader, const struct jrn_pos *limit,
 		    (rc = take_event(reader, &event, err)) < 0)
 			return err->code;
 		group->is_open &= rc != JRN_END;
-		if (!group->is_open)
+		if (!group->is_open && !stream->is_torn)
 			reader->at = log_pos(
 			    stream->source, stream->file, stream->offset);
 	}
-	gtid_set_follow(&reader->gtids, &reader->txn.gtid.id);
-	return reader->gtids.failed ? jrn_fail_memory(err) : JRN_OK;
+	return JRN_OK;
 }
 
 /* JRN_END unless that file leaves the transaction prepared. */
@@ -404,7 +256,7 @@ search_file(struct log_reader *reader, uint64_t file, struct jrn_error *err)
 	while (rc == JRN_OK)
 		rc = read_group(&other, &limit, err);
 	if (rc == JRN_END &&
-	    settle(other.group, reader->group->unseen, &reader->txn))
+	    log_xa_settle(other.group, reader->txn.xid, &reader->txn))
 		rc = JRN_OK;
 	log_reader_close(&other);
 	return rc;
@@ -424,9 +276,8 @@ find_prepared(struct log_reader *reader, struct jrn_error *err)
 		if (files[count].number <= log_file_of(&reader->txn.begin))
 			rc = search_file(reader, files[count].number, err);
 	free(files);
-	reader->group->unseen[0] = '\0';
 	if (rc == JRN_END)
-		note_fault(&reader->txn,
+		log_note_fault(&reader->txn,
 		    "commits an XA transaction whose rows have been purged");
 	return rc < 0 ? rc : JRN_OK;
 }
@@ -437,7 +288,7 @@ log_reader_next(struct log_reader *reader, const struct jrn_pos *limit,
 {
 	const int rc = read_group(reader, limit, err);
 
-	return rc == JRN_OK && reader->group->unseen[0] != '\0'
+	return rc == JRN_OK && reader->group->lacks_prepare
 	    ? find_prepared(reader, err)
 	    : rc;
 }
@@ -463,8 +314,7 @@ log_reader_close(struct log_reader *reader)
 	struct log_group *group = reader->group;
 
 	if (group != NULL) {
-		while (group->prepared != NULL)
-			(void)settle(group, group->prepared->xid, NULL);
+		log_xa_forget(group);
 		jrn_buf_release(&group->numbers);
 		jrn_buf_release(&group->savepoints);
 		jrn_buf_release(&group->text);
@@ -472,6 +322,5 @@ log_reader_close(struct log_reader *reader)
 	}
 	log_stream_close(&reader->stream);
 	log_spool_release(&reader->txn.events);
-	gtid_set_release(&reader->gtids);
 	*reader = (struct log_reader){0};
 }

@@ -35,19 +35,23 @@ fail_link(struct log_stream *stream, struct jrn_error *err)
 
 /* The server ends any other stream that has the same id. */
 static int
-request(struct log_stream *stream, const struct jrn_pos *from,
+request(struct log_stream *stream, uint64_t file, uint64_t offset,
     struct jrn_error *err)
 {
-	MYSQL *conn = stream->link->conn;
-	const struct jrn_pos pos = log_pos(stream->source, stream->file, 0);
+	const struct jrn_pos pos = log_pos(stream->source, file, 0);
 	const size_t len = (size_t)(strrchr(pos.text, ':') - pos.text);
 	uint8_t packet[REQUEST_HEAD + JRN_POS_TEXT] = {0};
+	MYSQL *conn;
 	uint64_t id;
 
-	if (random_id(&id, err) < 0)
+	my_close(stream->link);
+	stream->checksums = false;
+	if (my_open(&stream->link, stream->source->my, err) < 0 ||
+	    my_exec(stream->link, stream_sql, err) < 0 ||
+	    random_id(&id, err) < 0)
 		return err->code;
-	store_u32(packet,
-	    from->low <= UINT32_MAX ? (uint32_t)from->low : BINLOG_FIRST_EVENT);
+	conn = stream->link->conn;
+	store_u32(packet, (uint32_t)offset);
 	store_u32(packet + 6, (uint32_t)id | UINT32_C(1) << 31);
 	memcpy(packet + REQUEST_HEAD, pos.text, len);
 	if (conn->methods->db_command(conn, COM_BINLOG_DUMP,
@@ -56,17 +60,43 @@ request(struct log_stream *stream, const struct jrn_pos *from,
 	return JRN_OK;
 }
 
+/* A crash can leave part of an event at the end of MariaDB's file.  That was
+ * never committed, and the server has begun a new file, but will not send on to
+ * it. */
+static int
+read_packet(
+    struct log_stream *stream, unsigned long *len, struct jrn_error *err)
+{
+	for (;;) {
+		MYSQL *conn = stream->link->conn;
+
+		if ((*len = mysql_net_read_packet(conn)) != packet_error &&
+		    *len > 0)
+			return JRN_OK;
+		if (stream->is_torn || stream->birth == 0 ||
+		    !my_is_mariadb(stream->link) ||
+		    strstr(mysql_error(conn), "truncated in the middle") ==
+			NULL)
+			return fail_link(stream, err);
+		stream->is_torn = true;
+		if (request(stream, stream->file + 1, BINLOG_FIRST_EVENT, err) <
+		    0)
+			return err->code;
+	}
+}
+
 int
 log_stream_wait(struct log_stream *stream, struct jrn_error *err)
 {
-	MYSQL *conn = stream->link->conn;
+	const MYSQL *conn;
 	const char *fault;
 	unsigned long len;
 
 	if (stream->holds_event || stream->payload.left > 0)
 		return JRN_OK;
-	if ((len = mysql_net_read_packet(conn)) == packet_error || len == 0)
-		return fail_link(stream, err);
+	if (read_packet(stream, &len, err) < 0)
+		return err->code;
+	conn = stream->link->conn;
 	if (conn->net.read_pos[0] == END_OF_LOG)
 		return jrn_fail(err, JRN_EAGAIN,
 		    "%s has stopped sending its log", stream->link->db.label);
@@ -149,9 +179,7 @@ log_stream_open(struct log_stream *stream, struct log_source *source,
 	    .next_file = log_file_of(from),
 	    .start = from->low,
 	    .offset = from->low <= UINT32_MAX ? from->low : BINLOG_FIRST_EVENT};
-	if (my_open(&stream->link, source->my, err) < 0 ||
-	    my_exec(stream->link, stream_sql, err) < 0 ||
-	    request(stream, from, err) < 0)
+	if (request(stream, stream->file, stream->offset, err) < 0)
 		return err->code;
 	while (!has_format ||
 	    (stream->offset < from->low && stream->file == log_file_of(from))) {

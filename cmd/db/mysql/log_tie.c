@@ -9,31 +9,7 @@
 #include "db/mysql/log.h"
 #include "db/mysql/log_tie.h"
 
-static int
-read_told_cut(struct log_tie *tie, struct jrn_error *err)
-{
-	uint64_t file = 0, offset = 0;
-	MYSQL_RES *result;
-	MYSQL_ROW row;
-
-	if (my_exec(tie->source.my,
-		"START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
-		err) < 0 ||
-	    my_query(tie->source.my, "SHOW STATUS LIKE 'binlog\\_snapshot\\_%'",
-		NULL, 0, &result, err) < 0)
-		return err->code;
-	while ((row = mysql_fetch_row(result)) != NULL)
-		if (strstr(row[0], "_file") != NULL)
-			file = binlog_file_number(row[1], strlen(row[1]));
-		else if (strstr(row[0], "_position") != NULL)
-			offset = strtoull(row[1], NULL, 10);
-	mysql_free_result(result);
-	tie->cut = log_pos(&tie->source, file, offset);
-	return file != 0 && offset != 0
-	    ? JRN_OK
-	    : jrn_fail(err, JRN_EUSAGE, "%s tells no position for a snapshot",
-		  tie->source.my->db.label);
-}
+enum { PATIENCE_MS = 30000, PAUSE_MS = 10 };
 
 static int
 refuse_moved(const struct log_tie *tie, struct jrn_error *err)
@@ -44,49 +20,58 @@ refuse_moved(const struct log_tie *tie, struct jrn_error *err)
 	return jrn_hint(err, "Run jrn-capture first.");
 }
 
+/* MariaDB's log has a transaction a moment before snapshots do. */
 static int
-tie_up(struct log_tie *tie, const struct jrn_header *journal,
-    struct jrn_error *err)
+await_snapshot(struct log_tie *tie, struct jrn_error *err)
 {
+	const int64_t deadline = clock_steady_ms() + PATIENCE_MS;
 	struct log_source *source = &tie->source;
+	int rc;
 
-	tie->journal = journal->start.pos;
-	if (registry_require(source->my, &journal->start, false,
-		&source->capture, &source->arena, err) < 0 ||
-	    log_source_open(source, err) < 0)
-		return err->code;
-	if (!log_take_era(source, &journal->start))
-		return refuse_moved(tie, err);
-	if ((my_is_mariadb(source->my)
-		    ? read_told_cut(tie, err)
-		    : log_probe_snapshot(source, &tie->cut, err)) < 0)
-		return err->code;
-	tie->since.at = tie->cut;
-	return JRN_OK;
+	do {
+		rc = my_is_mariadb(source->my)
+		    ? log_told_snapshot(source, &tie->cut, err)
+		    : log_probe_snapshot(source, &tie->cut, err);
+		if (rc < 0 ||
+		    (rc == JRN_OK &&
+			jrn_pos_compare(&tie->cut, &tie->journal) >= 0))
+			return rc;
+		if (my_exec(source->my, "ROLLBACK", err) < 0)
+			return err->code;
+		clock_sleep_ms(PAUSE_MS);
+	} while (clock_steady_ms() < deadline);
+	return jrn_fail(err, JRN_EAGAIN,
+	    "%s is still committing what its log already has",
+	    source->my->db.label);
 }
 
-/* The log has a transaction a moment before snapshots do. */
 int
 log_tie_open(struct my *my, const struct jrn_header *journal,
     struct jrn_cut *cut, struct jrn_error *err)
 {
-	enum { TRIES = 200, PAUSE_MS = 50 };
+	struct log_tie *tie = my->tie = calloc(1, sizeof *tie);
+	struct log_source *source;
+	struct jrn_pos end;
 
-	for (int tries = 0; tries < TRIES; tries++) {
-		log_tie_close(my);
-		if ((my->tie = calloc(1, sizeof *my->tie)) == NULL)
-			return jrn_fail_memory(err);
-		my->tie->source.my = my;
-		if (tie_up(my->tie, journal, err) < 0)
-			return err->code;
-		cut->pos = my->tie->cut;
-		if (jrn_pos_compare(&cut->pos, &journal->start.pos) >= 0)
-			return JRN_OK;
-		if (my_exec(my, "ROLLBACK", err) < 0)
-			return err->code;
-		clock_sleep_ms(PAUSE_MS);
-	}
-	return refuse_moved(my->tie, err);
+	if (tie == NULL)
+		return jrn_fail_memory(err);
+	source = &tie->source;
+	source->my = my;
+	tie->journal = journal->start.pos;
+	if (registry_require(my, &journal->start, false, &source->capture,
+		&source->arena, err) < 0 ||
+	    log_source_open(source, err) < 0)
+		return err->code;
+	if (!log_take_era(source, &journal->start))
+		return refuse_moved(tie, err);
+	if (log_end(source, &end, err) < 0)
+		return err->code;
+	if (jrn_pos_compare(&end, &tie->journal) < 0)
+		return refuse_moved(tie, err);
+	if (await_snapshot(tie, err) < 0)
+		return err->code;
+	cut->pos = tie->since.at = tie->cut;
+	return JRN_OK;
 }
 
 void
