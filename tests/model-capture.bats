@@ -40,9 +40,7 @@ withheld() {
 	sql "$SRC" 'ALTER TABLE person ADD secret2 varchar(20)'
 	capture -v &>>said
 	sql "$SRC" "INSERT INTO person VALUES (4, 'hush5', 'Rye', 'hush6')"
-	held_by_source >>said
-	capture --refresh -v &>>said
-	apply -v &>>said
+	{ held_by_source && capture --refresh -v && apply -v; } &>>said
 	assert_sql "$TGT" 'SELECT * FROM person ORDER BY 1' $'1|Hull\n3|Ely\n4|Rye'
 	sql "$TGT" "UPDATE person SET town = 'Diss'"
 	run -1 jrn-verify -s "$SRC" -j shop -t "$TGT"

@@ -101,7 +101,7 @@ lite_mirror_triggers(struct lite *lite, struct jrn_error *err)
 	if (rc == JRN_OK && (rc = lite_exec_buf(lite, &sql, err)) == JRN_OK &&
 	    (rc = lite_integer(lite,
 		 "SELECT count(*) FROM temp.sqlite_schema WHERE type = "
-	         "'trigger'",
+		 "'trigger'",
 		 NULL, &copies, err)) == JRN_OK) {
 		lite->mirrored_version = version;
 		lite->is_captured = copies > 0;
