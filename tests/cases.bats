@@ -69,7 +69,7 @@ run_cases() {
 		fi
 		[[ " ${methods[*]} " == *" $1 "* ]] || continue
 		mkdir "$BATS_TEST_TMPDIR/$((++count))"
-		cd "$BATS_TEST_TMPDIR/$count"
+		cd "$BATS_TEST_TMPDIR/$count" || return
 		run_case "$folder" "$1" "${modes[@]}"
 	done
 	((count > 0)) || skip "no case is for this method"

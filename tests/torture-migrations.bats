@@ -3,7 +3,7 @@
 # Random migrations among random writes (migrations.awk), while capture and
 # apply are killed.  `make torture` raises $KILLS; $SEED picks the story, and
 # $TARGETS names other engines to copy to.
-# shellcheck disable=SC2154,SC2034
+# shellcheck disable=SC2153,SC2154,SC2034
 
 load helpers
 load shop

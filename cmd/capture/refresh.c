@@ -70,7 +70,7 @@ settle_table(struct sink *sink, struct snapshot *snapshot,
 	if (!policy.withholds_refresh && !sink->local_only)
 		return copy_table(sink, snapshot, table->id, cause, err);
 	message_alert("rows of table %s changed with no row event, and %s: its "
-	              "targets stop here until --refresh journals a "
+		      "targets stop here until --refresh journals a "
 		      "copy, or they load it again",
 	    table->name,
 	    policy.withholds_refresh ? "refresh = no" : "origin = local");
