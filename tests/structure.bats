@@ -463,3 +463,25 @@ change_before_load() {
 	sql "$TGT" 'DROP TRIGGER jrn_trap'
 	level -o ddl=alter-drop
 }
+
+drop_when_awaited() {
+	echo 'LOCK TABLES later WRITE; SELECT 1;'
+	wait_until sql_is "$SRC" "SELECT count(*) FROM information_schema.processlist
+		WHERE info LIKE 'CREATE%TRIGGER%later%'" 1
+	echo 'DROP TABLE later;'
+}
+
+lock_and_drop() {
+	drop_when_awaited | sql "$SRC" >locked
+}
+
+@test "a MySQL table that is dropped as its triggers are made fails no pull" {
+	open_shop mariadb-trigger sqlite
+	start_shop
+	sql "$SRC" 'CREATE TABLE later (id integer); DELETE FROM sale'
+	background lock_and_drop
+	wait_until test -s locked
+	level
+	finish "$BG_PID"
+	[[ $status == 0 ]]
+}

@@ -115,6 +115,8 @@ void my_bind(struct jrn_buf *out, const char *sql, const char *const *params,
 /* Fills *err and my->failure from the connection's last failure, and returns
  * the code that db/db.h gives that kind of failure. */
 int my_fail(struct my *my, struct jrn_error *err);
+/* Whether that failure was that a table is no longer as it was read. */
+bool my_met_a_migration(const struct my *my);
 /* Whether that failure was a write to a server that takes none. */
 bool my_is_read_only(const struct my *my);
 

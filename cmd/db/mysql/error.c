@@ -115,6 +115,14 @@ my_fail(struct my *my, struct jrn_error *err)
 }
 
 bool
+my_met_a_migration(const struct my *my)
+{
+	return my->failure == ER_TABLE_DEF_CHANGED ||
+	    my->failure == ER_NO_SUCH_TABLE ||
+	    my->failure == ER_BAD_FIELD_ERROR;
+}
+
+bool
 my_is_read_only(const struct my *my)
 {
 	const struct kind *kind = find_kind(my->failure);

@@ -272,14 +272,6 @@ decode_row(void *context, const struct jrn_value *texts, struct jrn_error *err)
 		      : scanning->take(scanning->context, scanning->row, err);
 }
 
-static bool
-has_changed(const struct my *my)
-{
-	return my->failure == ER_TABLE_DEF_CHANGED ||
-	    my->failure == ER_NO_SUCH_TABLE ||
-	    my->failure == ER_BAD_FIELD_ERROR;
-}
-
 static int
 scan_table(struct snapshot *snapshot, const struct scan *scan, db_row_fn *take,
     void *context, struct jrn_error *err)
@@ -299,7 +291,7 @@ scan_table(struct snapshot *snapshot, const struct scan *scan, db_row_fn *take,
 		rc = jrn_fail_memory(err);
 	else if ((rc = my_stream(
 		      my, sql.data, NULL, 0, decode_row, &scanning, err)) < 0 &&
-	    !scanning.has_begun && has_changed(my))
+	    !scanning.has_begun && my_met_a_migration(my))
 		rc = JRN_END;
 	if (rc == JRN_OK && my->tie != NULL)
 		rc = log_tie_confirm(my, scan->table, err);

@@ -14,6 +14,7 @@
 #define LOCK_NAME "concat('jrn triggers ', left(sha2(database(), 256), 32))"
 
 enum {
+	SURVEYS = 5,
 	QUICK_TRIES = 200,
 	QUICK_PAUSE_MS = 5,
 	WAITING_TRIES = 10,
@@ -39,11 +40,13 @@ my_mend_lock(struct my *my, struct jrn_error *err)
 static int
 finally(struct my *my, const char *sql, int rc, struct jrn_error *err)
 {
+	const unsigned int failure = my->failure;
 	struct jrn_error later;
 
 	if (rc >= 0)
 		return my_exec(my, sql, err);
 	(void)my_exec(my, sql, &later);
+	my->failure = failure;
 	return rc;
 }
 
@@ -292,8 +295,9 @@ lacks_triggers(const struct my_survey *survey)
 	return false;
 }
 
-int
-my_mend(struct my *my, const struct registration *capture, const char *before,
+/* JRN_END if a migration came between the survey and a trigger. */
+static int
+mend_once(struct my *my, const struct registration *capture, const char *before,
     struct jrn_error *err)
 {
 	const struct my_survey blank = {
@@ -304,8 +308,10 @@ my_mend(struct my *my, const struct registration *capture, const char *before,
 
 	if ((rc = my_survey_run(my, &survey, err)) == JRN_OK &&
 	    (rc = check_engines(&survey, err)) == JRN_OK &&
-	    (rc = mend_triggers(&outlet, my, &survey, err)) == JRN_OK &&
-	    lacks_triggers(&survey)) {
+	    (rc = mend_triggers(&outlet, my, &survey, err)) == JRN_EDATA &&
+	    my_met_a_migration(my))
+		rc = JRN_END;
+	if (rc == JRN_OK && lacks_triggers(&survey)) {
 		jrn_arena_release(&survey.arena);
 		survey = blank;
 		rc = my_survey_run(my, &survey, err);
@@ -314,6 +320,22 @@ my_mend(struct my *my, const struct registration *capture, const char *before,
 		rc = record_survey(my, &survey, before, err);
 	jrn_arena_release(&survey.arena);
 	return rc;
+}
+
+int
+my_mend(struct my *my, const struct registration *capture, const char *before,
+    struct jrn_error *err)
+{
+	for (int i = 0; i < SURVEYS; i++) {
+		const int rc = mend_once(my, capture, before, err);
+
+		if (rc != JRN_END)
+			return rc;
+	}
+	jrn_fail(err, JRN_EAGAIN,
+	    "%s: tables changed their structure while their triggers were made",
+	    my->db.label);
+	return jrn_hint(err, "Run the command again.");
 }
 
 static bool
