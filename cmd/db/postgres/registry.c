@@ -264,7 +264,9 @@ pg_captured_now(const struct pg_capture *capture, struct jrn_catalog *tables,
 	if (!registration.found)
 		return JRN_OK;
 	return list_tables(capture,
-	    "SELECT jrn.withheld(relid, kept)::text || jrn.definition(relid) "
+	    "SELECT ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = "
+	    "relid AND attnum > 0 AND attname <> ALL (kept))::text || "
+	    "jrn.definition(relid) "
 	    "FROM jrn.tracked "
 	    "WHERE capture = $1 AND relid = root ORDER BY relid",
 	    tables, err);

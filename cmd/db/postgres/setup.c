@@ -139,7 +139,7 @@ add_grants(struct jrn_buf *sql, const struct pg_capture *capture)
 	    "UPDATE (settled) ON jrn.selection",
 	    ("EXECUTE ON FUNCTION jrn.attributes, jrn.definition, "
 	     "jrn.fingerprint,\n\tjrn.mend, jrn.outdated, jrn.prune, "
-	     "jrn.uninstall, jrn.withheld"),
+	     "jrn.uninstall"),
 	    "SELECT, DELETE ON jrn.dd_journal"};
 	const size_t count = sizeof grants / sizeof *grants - capture->by_log;
 
