@@ -180,6 +180,8 @@ count_entries() {
 	sql "$SRC" "INSERT INTO items VALUES (2, 'after')"
 	assert_level
 	[[ $(count_entries CR) == 3 ]]
+	assert_sql "$SRC" "SELECT count(*) FROM information_schema.triggers
+		WHERE trigger_schema = 'src'" 6
 }
 
 @test "tables that come later, are added, swapped, renamed or dropped" {
@@ -210,6 +212,7 @@ count_entries() {
 	SRC=$(url_as clerk "$root")
 	run -2 pull --check
 	[[ $output == *"needed: the user lacks TRIGGER"*"warning: "*PROCESS* ]]
+	[[ $output == *"warning: while a trigger waits"*deadlock* ]]
 	[[ $output == *"needed: log_bin_trust_function_creators is off"* ]]
 	sql "$root" "$(grep -E '^ +(GRANT|SET)' <<<"$output" | grep -v PROCESS)"
 	pull --init
@@ -256,7 +259,7 @@ has_backlog() {
 	(($(sql "$SRC" "SELECT count(*) FROM dd_journal") > 200))
 }
 
-@test "sysbench runs through --init and the load, and the copy is equal" {
+@test "sysbench runs through --init, the load and --rebuild; the copy is equal" {
 	source_with "DO 0"
 	(bench prepare)
 	# With one thread, no deadlock is its own, so any error ends it.
@@ -269,10 +272,13 @@ has_backlog() {
 	wait_until has_pulled
 	finish "$BG_PID" TERM
 	wait_until has_backlog
+	pull
+	assert_no_refresh
+	pull --rebuild
 	is_running "$writer"
 	finish "$writer" KILL
 	wait_until sql_is "$SRC" "SELECT count(*) FROM information_schema.processlist
 		WHERE db = 'src'" 1
 	assert_level
-	assert_no_refresh
+	[[ $ENGINE == mysql8 ]] || assert_no_refresh
 }

@@ -42,7 +42,12 @@ int my_trigger_name(char name[MY_TRIGGER_NAME], const struct my *my,
     struct jrn_error *err);
 /* The id in the name of one of our triggers; 0 for any other. */
 uint64_t my_trigger_table_id(const char *name);
-/* `first` is the application's trigger that it must precede, or NULL. */
+/* Makes a trigger that only marks the table stale, and fills in its name. */
+void my_trigger_watch_sql(struct jrn_buf *sql, const struct my *my,
+    const struct jrn_table *table, enum my_event event,
+    char name[MY_TRIGGER_NAME]);
+/* `first` is the application's trigger that it must precede, or NULL.  MariaDB
+ * replaces one that has the name. */
 void my_trigger_create_sql(struct jrn_buf *sql, const struct my *my,
     const struct my_surveyed *found, enum my_event event, const char *name,
     const char *first);
@@ -124,7 +129,7 @@ int my_mend_unlock(struct my *my, int rc, struct jrn_error *err);
  * a load. */
 int my_mend(struct my *my, const struct registration *capture,
     const char *before, struct jrn_error *err);
-/* Makes all triggers anew, with each table's writers held off meanwhile. */
+/* Makes all triggers anew.  A table that is written unseen is then stale. */
 int my_mend_rebuild(struct my *my, struct jrn_error *err);
 /* Drops every trigger of ours, dd_journal and jrn_tables. */
 int my_mend_remove(struct my *my, struct jrn_error *err);

@@ -16,8 +16,6 @@ static const struct need needs[] = {
 	.blocks = true},
     {"DELETE", "DELETE FROM " ABSENT, "to empty dd_journal", .blocks = true},
     {"DROP", "DROP TABLE " ABSENT, "for --drop", .blocks = false},
-    {"LOCK TABLES", "LOCK TABLES " ABSENT " WRITE", "for --rebuild",
-	.blocks = false},
 };
 
 static const struct need need_create = {"CREATE",
@@ -192,6 +190,11 @@ my_trigger_needs(struct my *my, const struct my_survey *survey,
 	    (rc = needs_read_account(&checking, err)) == JRN_OK &&
 	    (rc = check_grants(&checking, survey, err)) == JRN_OK)
 		rc = check_settings(&checking, makes_triggers, err);
+	if (makes_triggers)
+		findings_add(findings, false,
+		    "while a trigger waits to be made, a transaction that has "
+		    "read its table and then writes it fails as a deadlock",
+		    "Choose a quiet moment, unless the application retries.");
 	findings_add(findings, false,
 	    "with triggers, a change of columns makes the next pull journal "
 	    "the whole table afresh, and dropping the user that made them "

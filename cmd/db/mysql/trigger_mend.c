@@ -158,7 +158,8 @@ create_trigger(struct outlet *outlet, const struct my *my,
 		if (first == NULL && my_trigger_table_id(trigger->name) == 0)
 			first = trigger->name;
 	}
-	if (anew && drop_trigger(outlet, table->names[event], err) < 0)
+	if (anew && !my_is_mariadb(my) &&
+	    drop_trigger(outlet, table->names[event], err) < 0)
 		return err->code;
 	my_trigger_create_sql(
 	    &outlet->sql, my, table, event, table->names[event], first);
@@ -360,25 +361,34 @@ record_new_triggers(
 	return rc;
 }
 
+/* MySQL cannot replace a trigger at once, so another watches meanwhile.  LOCK
+ * TABLES would take dd_journal too, and deadlock the application's writers. */
+static int
+replace_trigger(struct my *my, const struct my_survey *survey,
+    const struct my_surveyed *table, enum my_event event, struct jrn_error *err)
+{
+	struct outlet outlet = {.my = my};
+	char watcher[MY_TRIGGER_NAME];
+
+	if (my_is_mariadb(my))
+		return create_trigger(
+		    &outlet, my, survey, table, event, true, err);
+	my_trigger_watch_sql(
+	    &outlet.sql, my, &table->definition.table, event, watcher);
+	if (send_statement(&outlet, err) < 0 ||
+	    create_trigger(&outlet, my, survey, table, event, true, err) < 0)
+		return err->code;
+	return drop_trigger(&outlet, watcher, err);
+}
+
 static int
 rebuild_table(struct my *my, const struct my_survey *survey,
     const struct my_surveyed *table, struct jrn_error *err)
 {
-	struct outlet outlet = {.my = my};
-	int rc;
-
-	jrn_buf_puts(&outlet.sql, "LOCK TABLES ");
-	my_name(&outlet.sql, table->now.name);
-	jrn_buf_puts(&outlet.sql, " WRITE");
-	rc = send_statement(&outlet, err);
-	if (rc == JRN_EUSAGE)
-		jrn_hint(err, "Grant LOCK TABLES on the database.");
-	for (enum my_event event = 0; rc == JRN_OK && event < MY_EVENTS;
-	     event++)
-		rc = create_trigger(
-		    &outlet, my, survey, table, event, true, err);
-	rc = finally(my, "UNLOCK TABLES", rc, err);
-	return rc < 0 ? rc : record_new_triggers(my, table->was, err);
+	for (enum my_event event = 0; event < MY_EVENTS; event++)
+		if (replace_trigger(my, survey, table, event, err) < 0)
+			return err->code;
+	return record_new_triggers(my, table->was, err);
 }
 
 int

@@ -318,15 +318,36 @@ my_trigger_table_id(const char *name)
 	return strtoull(name, NULL, 16);
 }
 
+static void
+add_head(struct jrn_buf *sql, const struct my *my,
+    const struct jrn_table *table, enum my_event event, const char *name)
+{
+	jrn_buf_printf(sql, "CREATE %sTRIGGER %s AFTER %s ON ",
+	    my_is_mariadb(my) ? "OR REPLACE " : "", name,
+	    my_event_names[event]);
+	my_name(sql, table->name);
+	jrn_buf_puts(sql, " FOR EACH ROW");
+}
+
+void
+my_trigger_watch_sql(struct jrn_buf *sql, const struct my *my,
+    const struct jrn_table *table, enum my_event event,
+    char name[MY_TRIGGER_NAME])
+{
+	(void)snprintf(name, MY_TRIGGER_NAME, PREFIX "%016" PRIx64 "_%0*d_w",
+	    table->id, HEX_DIGITS, 0);
+	add_head(sql, my, table, event, name);
+	jrn_buf_puts(sql, " BEGIN\n");
+	add_mark(sql, table);
+	jrn_buf_puts(sql, "END");
+}
+
 void
 my_trigger_create_sql(struct jrn_buf *sql, const struct my *my,
     const struct my_surveyed *found, enum my_event event, const char *name,
     const char *first)
 {
-	jrn_buf_printf(
-	    sql, "CREATE TRIGGER %s AFTER %s ON ", name, my_event_names[event]);
-	my_name(sql, found->whole.name);
-	jrn_buf_puts(sql, " FOR EACH ROW");
+	add_head(sql, my, &found->whole, event, name);
 	if (first != NULL) {
 		jrn_buf_puts(sql, " PRECEDES ");
 		my_name(sql, first);
