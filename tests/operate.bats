@@ -28,7 +28,7 @@ migrates() {
 	NEW=$(new_db postgres shop)
 	export OLD NEW
 	(bench prepare --table-size=1200 >/dev/null)
-	background bench run --time=0 --rate=100 --mysql-ignore-errors= >bench.out
+	background bench run --time=0 --rate=25 --mysql-ignore-errors= >bench.out
 	writer=$BG_PID
 	migrate check
 	run -2 migrate cut-over

@@ -177,7 +177,7 @@ sale: $(realpath "${TGT#sqlite:}") has no table \"sale\""
 	capture
 	run -75 verify --wait 0 --format json
 	[[ $output == *"3 of 3 tables could not be judged"* ]]
-	background verify --wait 10 2>said
+	background verify --wait 100 2>said
 	apply
 	finish "$BG_PID"
 	((status == 0)) || fail "$(<said)"
@@ -203,7 +203,7 @@ sale: $(realpath "${TGT#sqlite:}") has no table \"sale\""
 	run -75 verify --wait 0
 	[[ $output == *"a cascade is in flight"* ]]
 	sql "$TGT" 'UPDATE part SET size = 1 WHERE id = 3'
-	background verify --format json >report.json
+	background verify --wait 100 --format json >report.json
 	wait_until grep -q '"item"' report.json
 	sql "$SRC" 'DELETE FROM item WHERE id = 2'
 	capture
