@@ -3,6 +3,7 @@
 # shellcheck source=tests/mysql-trigger.bash
 source "$ROOT/tests/mysql-trigger.bash"
 
+# shellcheck disable=SC2034 # for the tests
 ITEMS="CREATE TABLE items (id int PRIMARY KEY, name varchar(20));
 	INSERT INTO items VALUES (1, 'pen');"
 

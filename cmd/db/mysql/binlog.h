@@ -57,12 +57,20 @@ take_part(struct cursor *c, uint64_t len)
 	return cursor_over(bytes, (size_t)len);
 }
 
+/* Of a number of one to eight bytes. */
+static inline uint64_t
+sign_bit(size_t width)
+{
+	return UINT64_C(1) << ((8 * width - 1) & 63);
+}
+
 static inline int64_t
 signed_of(uint64_t bits, size_t width)
 {
-	const uint64_t sign = UINT64_C(1) << (8 * width - 1);
+	const uint64_t sign = sign_bit(width);
 
-	return bits & sign ? -(int64_t)(~bits & (sign - 1)) - 1 : (int64_t)bits;
+	return (bits & sign) != 0 ? -(int64_t)(~bits & (sign - 1)) - 1
+				  : (int64_t)bits;
 }
 
 static inline bool

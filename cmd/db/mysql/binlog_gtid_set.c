@@ -138,7 +138,7 @@ gtid_set_format(const struct gtid_set *set, struct jrn_buf *out)
 }
 
 static bool
-accept(struct cursor *c, char wanted)
+accept(struct cursor *c, uint8_t wanted)
 {
 	return c->left > 0 && *c->next == wanted && take(c, 1) != NULL;
 }

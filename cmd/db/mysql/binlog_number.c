@@ -181,8 +181,7 @@ take_seconds(
 
 	if (column->type != TYPE_TIMESTAMP)
 		bits = magnitude(m,
-		    signed_of(bits ^ UINT64_C(1) << (8 * column->width - 1),
-			column->width));
+		    signed_of(bits ^ sign_bit(column->width), column->width));
 	m->micros = (bits & ((UINT64_C(1) << 8 * fraction) - 1)) *
 	    powers[6 - 2 * fraction];
 	return bits >> 8 * fraction;

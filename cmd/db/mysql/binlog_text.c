@@ -105,7 +105,7 @@ take_tabled(struct binlog_charset *charset, struct cursor *in, uint32_t *code,
 			return JRN_OK;
 		if (page->longer == NULL &&
 		    (page->longer = jrn_arena_array(
-			 charset->arena, 256, sizeof *page->longer)) == NULL)
+			 charset->arena, 256, sizeof(void *))) == NULL)
 			return jrn_fail_memory(err);
 		slot = &page->longer[byte];
 	}

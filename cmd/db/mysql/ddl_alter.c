@@ -149,9 +149,11 @@ alter_column(struct parser *p)
 
 	(void)lexer_accept(&p->in, "IF EXISTS");
 	column = draft_column(&p->draft, take_name(p));
-	if (column == NULL || column->id > p->last_id_before)
+	if (column == NULL || column->id > p->last_id_before) {
 		p->is_lost = true;
-	else if (lexer_accept(&p->in, "SET DEFAULT"))
+		return;
+	}
+	if (lexer_accept(&p->in, "SET DEFAULT"))
 		column->expression = column_read_default(p);
 	else if (lexer_accept(&p->in, "DROP DEFAULT"))
 		column->expression = "";

@@ -55,10 +55,11 @@ append(struct draft *draft, void *array, uint32_t *count, const void *item,
 	char *room = array;
 
 	draft->failed |= *count >= MOST_PARTS;
-	if (!draft->failed && (*count & (*count - 1)) == 0 &&
-	    (room = draft_array(draft, (size_t)*count * 2, size)) != NULL &&
-	    array != NULL)
-		memcpy(room, array, *count * size);
+	if (!draft->failed && (*count & (*count - 1)) == 0) {
+		room = draft_array(draft, (size_t)*count * 2, size);
+		if (room != NULL && array != NULL)
+			memcpy(room, array, *count * size);
+	}
 	if (draft->failed || room == NULL)
 		return array;
 	memcpy(room + (*count)++ * size, item, size);

@@ -52,12 +52,12 @@ log_world_begin(struct ddl_world *world, const struct log_source *source)
 static bool
 is_doubtful(const struct binlog_event *event, const struct binlog_query *query)
 {
-	static const char drop[] = "DROP TABLE";
+	static const char words[] = "DROP TABLE";
 
 	return query->error != 0 ||
 	    ((event->flags & BINLOG_USES_SESSION) != 0 &&
-		(query->text.left < strlen(drop) ||
-		    memcmp(query->text.next, drop, strlen(drop)) != 0));
+		(query->text.left < strlen(words) ||
+		    memcmp(query->text.next, words, strlen(words)) != 0));
 }
 
 /* A text that does not convert is read as it is, and not trusted. */

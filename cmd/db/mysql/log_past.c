@@ -183,7 +183,7 @@ table_of_map(struct log_source *source, struct log_watch *watch, uint64_t at,
 {
 	const struct jrn_table like = *table;
 	struct binlog_event event;
-	struct binlog_map map;
+	struct binlog_map map = {0};
 
 	if (log_spool_next(&watch->events, &at, &event, err) < 0 ||
 	    log_map_read(source, event.body, &map, arena, err) < 0)
