@@ -32,6 +32,14 @@ take_begin(struct jrn_decoder *d, struct cursor *c, struct jrn_entry *entry,
 	txn->user = d->state.user;
 }
 
+/* Returns the bytes that capture resumes by. */
+static struct cursor
+take_capture(struct cursor *c, struct jrn_txn *txn)
+{
+	txn->captured = take_signed(c);
+	return take_block(c);
+}
+
 static void
 take_boundary(struct jrn_decoder *d, struct cursor *c, struct jrn_entry *entry)
 {
@@ -50,14 +58,12 @@ take_boundary(struct jrn_decoder *d, struct cursor *c, struct jrn_entry *entry)
 		    content.next, content.left - c->left);
 		if (take_u64(c) != d->state.hash)
 			reject(c, "the running hash does not match");
+		resume = take_capture(c, txn);
 		jrn_state_commit(&d->state, txn, entry->flags);
 	} else {
 		txn->id = txn->user = "";
+		resume = take_capture(c, txn);
 		jrn_state_rest(&d->state, txn);
-	}
-	if (entry->type != JRN_SC) {
-		txn->captured = take_signed(c);
-		resume = take_block(c);
 	}
 	txn->resume = resume.left > 0 ? (const char *)resume.next : "";
 	txn->resume_len = resume.left;

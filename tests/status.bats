@@ -43,13 +43,18 @@ change() {
 @test "apply latency runs from the oldest commit that waits, then falls back" {
 	small_shop
 	change 4
+	sleep 0.01 # a source latency that shows in milliseconds
 	capture
 	change 5
+	sleep 0.01
 	capture
 	status_is '.sequence < .journal_sequence and
 		.apply_latency > .capture_age and .target_latency >= .apply_latency'
+	status_is '.source_latency > 0'
+	status --max-lag 1h
 	apply
 	status_is '.apply_latency == .capture_age'
+	jrn-status -t "$TGT" --format json | jq -e '.source_latency > 0'
 }
 
 @test "a heartbeat ends the lag of an idle source, and a silent capture does not" {
