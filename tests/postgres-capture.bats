@@ -430,7 +430,7 @@ old_copy_is_a_gap() {
 	sql "$SRC" "INSERT INTO items VALUES (2, 'ink')"
 	capture
 	run -1 "$CAPTURE" -s "$URL" -j backup
-	[[ $output == *"changes "*"--drop"* ]]
+	[[ $output == *"changes "*"--refresh"* ]]
 }
 @test "log: another source, or an old copy of the journal, is refused" { by log; old_copy_is_a_gap; }
 @test "trigger: another source, or an old copy of the journal, is refused" { by trigger; old_copy_is_a_gap; }
