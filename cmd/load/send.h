@@ -53,6 +53,8 @@ int sender_open(struct sender *sender, const struct model *model,
 /* The same, but the journal is told of no load. */
 int sender_look(struct sender *sender, const struct model *model,
     const char *selections, struct jrn_error *err);
+/* Takes a newer snapshot, and lists the tables again. */
+int sender_renew(struct sender *sender, struct jrn_error *err);
 int sender_run(
     struct sender *sender, const struct outlet *outlet, struct jrn_error *err);
 /* Whether several connections can read one table. */
