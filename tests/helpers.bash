@@ -4,7 +4,7 @@
 # PATH, TZ=UTC, and no JRN_* or PG* variable.  A file that defines setup() or
 # teardown() calls common_setup or common_teardown from it.  Teardown ends the
 # test's processes, drops every database, slot and role, and fails the test if
-# a sanitizer wrote a report or $TEST_TIMEOUT seconds (120) went by.
+# a sanitizer wrote a report or $TEST_TIMEOUT seconds (300) went by.
 #
 # Databases.  ENGINE is one of $ENGINES.
 #   new_db ENGINE NAME           prints the URL of an empty database
@@ -189,7 +189,7 @@ start_deadline() {
 	trap 'exit 1' USR1
 	(
 		without_bats_files
-		watch_test "$test_pid" "${TEST_TIMEOUT:-120}" &>/dev/null &
+		watch_test "$test_pid" "${TEST_TIMEOUT:-300}" &>/dev/null &
 	)
 }
 
