@@ -171,7 +171,7 @@ int
 log_stream_open(struct log_stream *stream, struct log_source *source,
     const struct jrn_pos *from, struct jrn_error *err)
 {
-	struct binlog_event event;
+	struct binlog_event event = {0};
 	bool has_format = false;
 
 	*stream = (struct log_stream){.source = source,
