@@ -15,7 +15,7 @@
 #   cut-over     compares what has changed since, and opens the way back
 #                --- stop "follow", and start the application on NEW ---
 #   follow-back  keeps OLD current, for as long as you may want to return
-#   end          removes the capture from both databases
+#   end          removes the capture from both databases, also if you give up
 set -euo pipefail
 unset "${!JRN_@}"
 
@@ -41,6 +41,16 @@ follow() {
 	"$1" exec jrn-apply -f &
 	wait -n || status=$?
 	exit "$status"
+}
+
+# end DIRECTION removes as much of it as there is.
+end() {
+	local tasks
+
+	[[ -d $1 ]] || return 0
+	"$1" jrn-capture --drop
+	tasks=$("$1" jrn-checkpoint --list)
+	[[ $tasks != *$'\ndefault '* ]] || "$1" jrn-checkpoint --forget
 }
 
 case ${1-} in
@@ -83,10 +93,8 @@ follow-back)
 	follow back
 	;;
 end)
-	forth jrn-capture --drop
-	back jrn-capture --drop
-	forth jrn-checkpoint --forget
-	back jrn-checkpoint --forget
+	end forth
+	end back
 	;;
 *)
 	sed -n '2,/^set /s/^# \?//p' "$0" >&2

@@ -83,6 +83,8 @@ assert_shows() {
 	assert_shows '4 8 14' --type CM
 	assert_shows '14' --type CM -T notes
 	assert_shows '5 6 7 8' --txn 2
+	run -2 jrn-dump shop --txn 99 --undo
+	[[ $output == *'has no transaction "99"'* ]]
 	assert_shows '1 2 4 5 6 7 8' --key id=1
 	assert_shows '1 3 4 9 13 14' --key "item='a,b', price=2.250"
 	assert_shows '5 6 7 8' --key id=1,paid=true

@@ -65,6 +65,9 @@ migrates() {
 	jrn-apply -j forth -t "$NEW"
 	assert_same_rows "$OLD" "$NEW"
 	migrate end
+	run -2 jrn-checkpoint -t "$NEW"
+	run -2 jrn-checkpoint -t "$OLD"
+	migrate end
 	assert_sql "$NEW" 'SELECT count(*) FROM pg_replication_slots
 		WHERE database = current_database()' 0
 }

@@ -81,6 +81,7 @@ change() {
 	jrn-status -j shop --format json |
 		jq -e '.sequence == null and .capture_age >= 0 and .tables == []'
 	run -2 jrn-status -j shop -n other
+	[[ $output == *"For a feed"* ]]
 	run -2 jrn-status -j shop --wait
 	load_shop
 	change 4
@@ -170,6 +171,8 @@ waits_for_source() {
 	run -2 jrn-status -j shop --max-lag soon
 	[[ $output == *"--max-lag cannot be"* ]]
 	run -2 jrn-status -j shop --wait=-1
+	run -2 jrn-status -j shop --wait 60
+	[[ $output == *"Write --wait=SECONDS"* ]]
 	run -2 jrn-status -j shop -f --wait
 	run -2 jrn-status -t sqlite:missing.db
 	[[ ! -e missing.db ]]

@@ -268,4 +268,11 @@ mends_structure() {
 	refused 2 "takes no --from" verify --structure --from 1
 	refused 2 "item" verify -T itme
 	refused 2 "other" verify -n other
+	for id in 4 5; do
+		sql "$SRC" "INSERT INTO item VALUES ($id, 'nib', 1)"
+		capture -o receiver_size=1
+	done
+	apply
+	jrn-prune -j shop
+	refused 1 "Leave out --from" verify --from 1
 }

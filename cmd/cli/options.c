@@ -248,6 +248,14 @@ apply_flags(
 	return rc;
 }
 
+/* An optional argument counts only if "=" joins it to its option. */
+static bool
+lacks_its_argument(const struct word *word)
+{
+	return word->flag != NULL && word->flag->argument != NULL &&
+	    word->value == NULL;
+}
+
 static int
 apply_operand(
     struct model *model, const struct command_line *line, struct jrn_error *err)
@@ -272,6 +280,10 @@ apply_operand(
 		}
 		jrn_fail(err, JRN_EUSAGE, "unexpected argument \"%s\"",
 		    password_hide(&shown, value));
+		if (i > 0 && lacks_its_argument(&line->words[i - 1]))
+			return jrn_hint(err, "Write --%s=%s.",
+			    line->words[i - 1].flag->name,
+			    line->words[i - 1].flag->argument);
 		return jrn_hint(err,
 		    "%s Quote a value that has spaces or a * in it.",
 		    takes_one ? "Name one journal."

@@ -144,7 +144,9 @@ read_all(struct dump *dump, struct jrn_error *err)
 	    printer_begin(&dump->printer, dump->reader, err) < 0 ||
 	    meet_tables(dump, err) < 0 || drain(dump, err) < 0 ||
 	    meet_tables(dump, err) < 0 ||
-	    filter_check(&dump->filter, where, err) < 0)
+	    filter_check(&dump->filter, where, err) < 0 ||
+	    (!options->follow &&
+		filter_check_txn(&dump->filter, where, err) < 0))
 		return err->code;
 	return follow(dump, err);
 }

@@ -150,6 +150,7 @@ filter_test(struct filter *filter, const struct jrn_entry *entry, bool *passes,
 
 	*passes =
 	    filter->txn == NULL || strcmp(filter->txn, entry->txn->id) == 0;
+	filter->txn_met |= *passes;
 	if (entry->table == NULL)
 		return JRN_OK;
 	if (picks_tables(filter) &&
@@ -184,6 +185,19 @@ filter_check(
 	if (rc < 0 || filter->key.count == 0 || filter->key_fitted)
 		return rc;
 	return row_key_refuse(&filter->key, &filter->names, err);
+}
+
+int
+filter_check_txn(
+    const struct filter *filter, const char *where, struct jrn_error *err)
+{
+	if (filter->txn == NULL || filter->txn_met)
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE, "--txn: %s has no transaction \"%s\"", where,
+	    filter->txn);
+	return jrn_hint(err,
+	    "Give the id that follows \"txn\", not a sequence.  It may be "
+	    "pruned, or not captured yet.");
 }
 
 void

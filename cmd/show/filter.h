@@ -17,6 +17,7 @@ struct filter_request {
 struct filter {
 	const struct selection *selection;
 	const char *txn;
+	bool txn_met;
 	uint32_t types; /* a bit for each enum jrn_entry_type */
 	struct row_key key;
 	bool key_fitted;
@@ -43,6 +44,9 @@ int filter_meet(struct filter *filter, const struct jrn_catalog *tables,
     struct jrn_error *err);
 /* JRN_EUSAGE for a pattern or a column that no table so far has answered. */
 int filter_check(
+    const struct filter *filter, const char *where, struct jrn_error *err);
+/* Likewise for a transaction that no entry so far has belonged to. */
+int filter_check_txn(
     const struct filter *filter, const char *where, struct jrn_error *err);
 void filter_release(struct filter *filter);
 

@@ -94,11 +94,8 @@ sample_task(
 		return rc < 0 ? rc : check_selection(sample, err);
 	if (model->target == NULL && strcmp(model->name, "default") == 0)
 		return JRN_OK;
-	task_is_unknown(model,
+	return task_is_unknown(model,
 	    post->target != NULL ? post->target->label : model->journal, err);
-	return jrn_hint(err,
-	    "jrn-checkpoint --list shows the tasks there.  A task begins with "
-	    "jrn-load, or with jrn-apply --from.");
 }
 
 static int

@@ -23,8 +23,9 @@ task_is_unknown(
 	    "%s has no task \"%s\" with server name \"%s\"", where, model->name,
 	    model->server_name);
 	return jrn_hint(err,
-	    "--list shows the tasks there.  A task begins with jrn-load, or "
-	    "with jrn-apply --from.");
+	    "jrn-checkpoint --list shows the tasks there.  A task begins with "
+	    "jrn-load, or with jrn-apply --from.  For a feed or a remote task, "
+	    "name the journal and no target.");
 }
 
 static const char *

@@ -45,7 +45,8 @@ round_open(struct round *round, struct run *run, struct jrn_error *err)
 	if (!round->is_tied)
 		message_warn(
 		    "no task \"%s\" of the target follows the journal, "
-		    "so any write to the source is a difference",
+		    "so any write to the source is a difference; -n names "
+		    "another task",
 		    model->name);
 	return run->options->from != NULL ? trail_survey(round, err) : JRN_OK;
 }

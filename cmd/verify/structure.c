@@ -365,7 +365,8 @@ structure_verify(struct round *round, struct jrn_error *err)
 		return JRN_OK;
 	}
 	jrn_fail(err, JRN_EDATA,
-	    "the target's structure differs in %" PRIu64 " places", r.count);
+	    "the target's structure differs in %" PRIu64 " place%s", r.count,
+	    r.count == 1 ? "" : "s");
 	return jrn_hint(err,
 	    "Where the source changed, jrn-checkpoint --recover structure lets "
 	    "jrn-apply follow it.  The SQL mends only definitions: jrn-load -T "

@@ -138,10 +138,13 @@ trail_survey(struct round *round, struct jrn_error *err)
 	const struct jrn_point *from = &round->run->options->from_point;
 	struct jrn_reader *reader = round->source.journal;
 
-	if (jrn_point_check(from, jrn_reader_header(reader), err) < 0 ||
-	    jrn_reader_seek(
-		reader, from, JRN_SEEK_CHECKPOINT, &round->from, err) < 0)
+	if (jrn_point_check(from, jrn_reader_header(reader), err) < 0)
 		return err->code;
+	if (jrn_reader_seek(
+		reader, from, JRN_SEEK_CHECKPOINT, &round->from, err) < 0)
+		return err->code != JRN_EGAP
+		    ? err->code
+		    : jrn_hint(err, "Leave out --from, to compare every row.");
 	if (round->from.clamped)
 		message_warn("the journal begins after that time: only the "
 			     "keys changed since its oldest entry are checked");
