@@ -112,6 +112,21 @@ two_shops() {
 	assert_shops item $'7|3\n8|3'
 }
 
+@test "a second source cannot take the first one's task unawares" {
+	lite_shop
+	capture --init
+	as_shop 7 jrn-load -s "$SRC"
+	sql sqlite:other.db 'CREATE TABLE item (id integer PRIMARY KEY, name varchar(40), stock integer)'
+	jrn-trigger-pull -s sqlite:other.db -j other --init
+	load_other() { jrn-load -s sqlite:other.db -j other -t "$TGT" -n shop7 "$@"; }
+	refused 2 'follows another source*-n' load_other -o tag.shop=8
+	refused 2 'follows another source' load_other -o tag.shop=7 -o 'to=other_*'
+	as_shop 7 jrn-apply
+	assert_shops item '7|3'
+	run -0 load_other -o tag.shop=7
+	[[ $output == *'followed another source'* ]]
+}
+
 lookup() {
 	sql "$SRC" "CREATE TABLE kind (code varchar(4) PRIMARY KEY, description varchar(20), rank integer);
 		INSERT INTO kind VALUES ('A', 'apples', 1), ('B', 'beans', 2), ('C', 'corn', 3)"

@@ -204,6 +204,58 @@ check_model(struct task *task, const struct jrn_header *header,
 	return accept_sections(task, err);
 }
 
+/* Whether the load would fill the task's tables again, under the same tags. */
+static int
+find_succession(const struct task *task, const struct jrn_catalog *tables,
+    bool *succeeds, struct jrn_error *err)
+{
+	*succeeds = false;
+	for (size_t i = 0; i < tables->count; i++) {
+		const struct task_table *holder;
+		struct policy policy;
+
+		if (admit_find_holder(task, tables->tables[i], &holder, err) <
+		    0)
+			return err->code;
+		if (holder == NULL)
+			continue;
+		model_policy(task->model, tables->tables[i], &policy);
+		*succeeds = holder->tags == policy_tags_hash(&policy);
+		if (!*succeeds)
+			break;
+	}
+	return JRN_OK;
+}
+
+/* A task has one checkpoint, so a second source would take the first one's.  A
+ * source that was restored or set up again looks like another too, but it
+ * brings the same tables. */
+static int
+check_source(const struct task *task, const struct jrn_checkpoint *start,
+    const struct jrn_catalog *tables, struct jrn_error *err)
+{
+	const struct jrn_checkpoint *at = &task->state.mark.checkpoint;
+	bool succeeds;
+
+	if (at->journal_id == 0 || start->journal_id == 0 ||
+	    at->source_hash == start->source_hash ||
+	    task->state.table_count == 0 || tables->count == 0)
+		return JRN_OK;
+	if (find_succession(task, tables, &succeeds, err) < 0)
+		return err->code;
+	if (succeeds) {
+		message_warn("task \"%s\" followed another source or capture, "
+			     "whose rows and checkpoint this load replaces",
+		    task->model->name);
+		return JRN_OK;
+	}
+	jrn_fail(err, JRN_EUSAGE, "task \"%s\" in %s follows another source",
+	    task->model->name, task->db->label);
+	return jrn_hint(err,
+	    "Give each source a task of its own, with -n or the key name.  If "
+	    "the other is no longer wanted, run jrn-checkpoint --forget.");
+}
+
 static int
 plan_load(struct receiver *receiver, struct task *task,
     const struct jrn_header *header, const struct jrn_catalog *tables,
@@ -214,7 +266,8 @@ plan_load(struct receiver *receiver, struct task *task,
 
 	*receiver = (struct receiver){.task = task, .base = header->start};
 	if ((rc = task_edit(task, err)) < 0 ||
-	    (rc = check_model(task, header, tables, err)) < 0)
+	    (rc = check_model(task, header, tables, err)) < 0 ||
+	    (rc = check_source(task, &header->start, tables, err)) < 0)
 		return rc;
 	receiver->load_id = interrupted_load(&task->state, header, tables);
 	is_new = receiver->load_id == 0;
