@@ -37,11 +37,30 @@ where_prepare_values(sqlite3 *db, sqlite3_stmt **to_real)
 		  db, "SELECT CAST(?1 AS REAL)", -1, to_real, NULL);
 }
 
+static bool
+ends_with(const char *text, const char *end)
+{
+	const size_t len = strlen(text), end_len = strlen(end);
+
+	return len >= end_len && strcmp(text + len - end_len, end) == 0;
+}
+
+/* The flag also marks collations that tell case and blur other things, and no
+ * enum has it; so a collation's name comes first, where that says. */
+static bool
+ignores_case(const struct jrn_column *column)
+{
+	if (ends_with(column->collation, "_cs") ||
+	    ends_with(column->collation, "_cs_ks"))
+		return false;
+	return ends_with(column->collation, "_ci") ||
+	    (column->flags & JRN_COL_CASE_BLIND) != 0;
+}
+
 static const char *
 text_declaration(const struct jrn_column *column)
 {
-	if ((column->flags & JRN_COL_CASE_BLIND) != 0 ||
-	    column->type == JRN_T_UUID)
+	if (ignores_case(column) || column->type == JRN_T_UUID)
 		return "TEXT COLLATE NOCASE";
 	return (column->flags & JRN_COL_FIXED) != 0 ||
 		strcasecmp(column->collation, "RTRIM") == 0
