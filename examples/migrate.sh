@@ -6,6 +6,8 @@
 #
 # Run the steps in this order, in one folder, which gets the two journals.  Any
 # step can be run again.  Passwords belong in ~/.my.cnf and ~/.pgpass.
+# MODEL may name a model file for the way there: for zero dates, say, one with
+# "invalid = null".  The way back has none, so it should rename nothing.
 #
 #   check        says what the two servers still need
 #   copy         begins the journal and loads NEW, with the application running
@@ -24,7 +26,7 @@ unset "${!JRN_@}"
 # With origin = local, neither journal takes what jrn-apply wrote, so nothing
 # goes round in a loop.
 forth() {
-	JRN_SOURCE=$OLD JRN_TARGET=$NEW "$@" -j forth -o origin=local
+	JRN_MODEL=${MODEL-} JRN_SOURCE=$OLD JRN_TARGET=$NEW "$@" -j forth -o origin=local
 }
 
 back() {

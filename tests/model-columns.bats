@@ -153,6 +153,13 @@ subset() {
 	assert_sql "$TGT" 'SELECT *, pg_typeof(e) FROM flag ORDER BY 1' $'1|t|1||x|text\n2|f|0|2026-12-25|y|text\n3||0|2026-12-25|y|text'
 	assert_sql "$TGT" 'SELECT name FROM item' pen
 	[[ $(counter flag repairs) == 2 ]]
+	run -0 jrn-load -s "$SRC" -t "$TGT" --finish
+	[[ $output == *'not carried: NOT NULL day of flag'* && $output != *'NOT NULL id'* ]]
+
+	sql "$SRC" "CREATE TABLE word (id int PRIMARY KEY, e enum('x', 'y'), exact varchar(3) COLLATE latin1_general_cs);
+		INSERT INTO word VALUES (1, 'x', 'a'), (2, 'x', 'A'), (3, 'y', 'a')"
+	JRN_MODEL='' jrn-load -s "$SRC" -t sqlite:words.db -T word -o "where=e = 'X' AND exact = 'a'"
+	assert_sql sqlite:words.db 'SELECT id FROM word' 1
 }
 
 @test "invalid = null never nulls a key" {

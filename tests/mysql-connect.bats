@@ -38,6 +38,8 @@ certify() {
 	connects 2 "$(url_as app:secret "$URL")" "Access denied"
 	connects 2 "$(url_as app:secret/x "$URL")" "Percent-encode"
 	connects 2 "$(url_as 'app:1?secret' "$URL")" "Percent-encode"
+	# MySQL picks the answer for an unknown user by chance.
+	connects 2 "$(url_as ap:secret "$URL")" "Check the user"
 	connects 2 "${URL%/*}" "names no database"
 	connects 2 "${URL}x" "Unknown database"
 	connects 2 "$URL?sslmode=REQUIRED" 'unknown parameter "sslmode"'

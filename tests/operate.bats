@@ -32,6 +32,8 @@ migrates() {
 	writer=$BG_PID
 	migrate check
 	run -2 migrate cut-over
+	MODEL=none.ini run -2 migrate copy
+	[[ $output == *none.ini* ]]
 	migrate copy
 	background bash "$ROOT/examples/migrate.sh" follow
 	follower=$BG_PID

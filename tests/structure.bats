@@ -372,6 +372,14 @@ change_before_load() {
 	assert_sql "$TGT" 'SELECT shop, stock, unit FROM item WHERE id = 1 ORDER BY 1' \
 		$'7|10|box\n8|1|'
 	assert_sql "$TGT" 'SELECT count(*) FROM sale' 0
+
+	sql "$SRC" 'ALTER TABLE item RENAME name TO label'
+	run -0 catch_up
+	[[ $output == *'renamed by hand'* ]]
+	sql "$TGT" 'ALTER TABLE item RENAME name TO label'
+	accept
+	run -0 apply
+	[[ $output != *drifted* ]]
 }
 
 @test "--recover structure accepts an edited model, and alters the table to it" {

@@ -143,6 +143,15 @@ has_same_columns(const struct counterpart *pair, const struct jrn_table *shape,
 	return wanted.count == present.count;
 }
 
+bool
+counterpart_tells_not_null(const struct jrn_table *shape, uint32_t at)
+{
+	for (uint32_t i = 0; i < shape->key.count; i++)
+		if (shape->key.at[i] == at)
+			return false;
+	return (shape->columns[at].flags & JRN_COL_GENERATED) == 0;
+}
+
 /* A deferrable key may have had to become a plain index. */
 bool
 counterpart_has_index(const struct counterpart *pair,

@@ -36,6 +36,8 @@ int32_t counterpart_column(
 /* Whether the shape has an index of the layout, or one that does its work. */
 bool counterpart_has_index(const struct counterpart *pair,
     const struct jrn_table *shape, const struct jrn_index *index);
+/* Engines differ on whether a key or a generated column is said to be so. */
+bool counterpart_tells_not_null(const struct jrn_table *shape, uint32_t at);
 void counterpart_release(struct counterpart *pair);
 
 #endif

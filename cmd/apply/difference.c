@@ -193,7 +193,11 @@ plan_kept(struct difference *d, struct jrn_column *next,
 		d->changes[at].column.name = next->name;
 		return;
 	}
-	difference_note(d, "has another name", old->name);
+	difference_note(d,
+	    d->licence.alters ? "has another name, and a shared table's column "
+				"must first be renamed by hand"
+			      : "has another name",
+	    old->name);
 	next->name = old->name;
 }
 

@@ -77,6 +77,9 @@ omit_of_columns(const struct finishing *table)
 		if ((lost & JRN_COL_GENERATED) != 0)
 			omit_of(table, "formula", column->name,
 			    "the target's column only has its values");
+		if ((lost & JRN_COL_NOT_NULL) != 0 &&
+		    counterpart_tells_not_null(table->shape, (uint32_t)to))
+			omit_of(table, "NOT NULL", column->name, NULL);
 	}
 	if (sees_case)
 		omit_of(table, "collation", "",

@@ -35,7 +35,8 @@ check_state(const struct check *check, struct jrn_error *err)
 	if (!check->pair.is_known &&
 	    selections_have(
 		jrn_buf_text(&check->round->task.state.selections), source))
-		return check_unsettled("the task does not have it yet", err);
+		return check_unsettled(
+		    "it is yet to come, or ddl = ignore left it out", err);
 	if ((source->flags & (JRN_TABLE_STALE | JRN_TABLE_MEMBER_LOST)) != 0 ||
 	    table->awaits_refresh)
 		return check_unsettled("it waits for a refresh", err);

@@ -116,24 +116,13 @@ note_missing_table(struct review *r, struct jrn_error *err)
 }
 
 static bool
-is_in_key(const struct jrn_table *table, uint32_t at)
-{
-	for (uint32_t i = 0; i < table->key.count; i++)
-		if (table->key.at[i] == at)
-			return true;
-	return false;
-}
-
-/* Engines differ on whether a key or a generated column is said to be so. */
-static bool
 wants_not_null(const struct review *r, uint32_t at, uint32_t to)
 {
-	const struct jrn_column *present = &r->shape->columns[to];
-	const bool is_moot = is_in_key(r->shape, to) ||
-	    (present->flags & JRN_COL_GENERATED) != 0;
+	const struct jrn_column *model =
+	    counterpart_tells_not_null(r->shape, to) ? &r->goal->columns[at]
+						     : &r->shape->columns[to];
 
-	return ((is_moot ? present : &r->goal->columns[at])->flags &
-		   JRN_COL_NOT_NULL) != 0;
+	return (model->flags & JRN_COL_NOT_NULL) != 0;
 }
 
 static int
@@ -364,11 +353,11 @@ structure_verify(struct round *round, struct jrn_error *err)
 		message_note("no difference in structure");
 		return JRN_OK;
 	}
-	jrn_fail(err, JRN_EDATA,
-	    "the target's structure differs in %" PRIu64 " place%s", r.count,
-	    r.count == 1 ? "" : "s");
+	jrn_fail(err, JRN_EDATA, "the target's structure differs in %s",
+	    counted(r.count, "place").text);
 	return jrn_hint(err,
 	    "Where the source changed, jrn-checkpoint --recover structure lets "
-	    "jrn-apply follow it.  The SQL mends only definitions: jrn-load -T "
-	    "TABLE fills a new column.");
+	    "jrn-apply follow it, but what ddl = alter kept stays.  The SQL "
+	    "mends only definitions: jrn-load -T TABLE fills a new column or "
+	    "table.");
 }

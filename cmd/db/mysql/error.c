@@ -47,6 +47,9 @@ static const struct kind {
 	"Another session holds the lock: see SHOW PROCESSLIST."},
     {ER_ACCESS_DENIED_ERROR, JRN_EUSAGE, check_login},
     {ER_ACCESS_DENIED_NO_PASSWORD_ERROR, JRN_EUSAGE, check_login},
+    {ER_PLUGIN_IS_NOT_LOADED, JRN_EUSAGE,
+	"Check the user's name: MySQL can answer so for one that it does not "
+	"know.  If it is right, ALTER USER to another method of login."},
     {MYSQL_ACCOUNT_LOCKED, JRN_EUSAGE, ""},
     {MARIADB_ACCOUNT_LOCKED, JRN_EUSAGE, ""},
     {ER_MUST_CHANGE_PASSWORD, JRN_EUSAGE, ""},
