@@ -273,6 +273,9 @@ mends_structure() {
 		capture -o receiver_size=1
 	done
 	apply
+	verify --from '1 week ago'
 	jrn-prune -j shop
 	refused 1 "Leave out --from" verify --from 1
+	refused 2 "pruned*Leave out --from" verify --from '1 week ago'
+	refused 1 "was pruned*Give a point that the journal holds" jrn-dump shop --from 1
 }

@@ -162,6 +162,11 @@ seek_from(struct bound *bound, struct jrn_error *err)
 		if (stop_requested())
 			return stop_error(err);
 	}
+	/* The reader's own advice is for someone who keeps a target. */
+	if (rc == JRN_EGAP && bound->in_files && !bound->whole)
+		return jrn_hint(err,
+		    "Give a point that the journal holds, which jrn-seek "
+		    "lists, or restore the missing receivers from a copy.");
 	if (rc < 0)
 		return rc;
 	if (place->clamped)

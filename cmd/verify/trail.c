@@ -145,6 +145,13 @@ trail_survey(struct round *round, struct jrn_error *err)
 		return err->code != JRN_EGAP
 		    ? err->code
 		    : jrn_hint(err, "Leave out --from, to compare every row.");
+	if (round->from.clamped && round->from.seq > 1) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "--from \"%s\" is before the oldest entry kept, and the "
+		    "changes before that were pruned",
+		    round->run->options->from);
+		return jrn_hint(err, "Leave out --from, to compare every row.");
+	}
 	if (round->from.clamped)
 		message_warn("the journal begins after that time: only the "
 			     "keys changed since its oldest entry are checked");
