@@ -133,6 +133,17 @@ stop_and_accept() {
 	[[ $(columns_of item) == 'id name stock' && $(tables_of_target) == 'item sale' ]]
 	assert_sql "$TGT" 'SELECT name FROM item WHERE id = 6' lid
 	assert_sql "$TGT" 'SELECT count(*) FROM sale' 2
+	sql "$SRC" 'ALTER TABLE item RENAME TO item_old; ALTER TABLE shelf RENAME TO item'
+	catch_up -o ddl=ignore
+	sql "$SRC" 'CREATE TABLE later (id integer)'
+	capture
+	accept
+	run -0 apply -o ddl=ignore
+	[[ $output == *'item was never copied'*'jrn-load -T item'* && $output != *'later was never'* ]]
+	load_shop -T item -o ddl=ignore
+	sql "$SRC" 'INSERT INTO item VALUES (2)'
+	catch_up -o ddl=ignore
+	assert_same_rows "$SRC" "$TGT" item
 }
 
 alter_and_keep() {

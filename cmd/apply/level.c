@@ -1,6 +1,7 @@
 /* --recover structure.  It accepts what the journal holds up to its present
  * end, and what the model now says, and brings drifted tables level. */
 #include "apply/admit.h"
+#include "apply/counterpart.h"
 #include "apply/structure.h"
 #include "cli/message.h"
 
@@ -130,15 +131,61 @@ ask_for_values(struct applier *applier, uint64_t id, struct jrn_error *err)
 	return rc;
 }
 
+/* The tables whose creation the task has passed.  A checkpoint that cannot be
+ * found is told of when applying begins, unless a later recovery cures it. */
+static int
+list_passed(struct applier *applier, struct numbers *ids, struct jrn_error *err)
+{
+	const struct jrn_point point = {.kind = JRN_AFTER_CHECKPOINT,
+	    .checkpoint = applier->task.state.mark.checkpoint};
+	const struct jrn_catalog *tables;
+	struct jrn_error ignored;
+	struct jrn_place place;
+
+	if (jrn_reader_is_pipe(applier->reader) ||
+	    jrn_reader_seek(applier->reader, &point, JRN_SEEK_CHECKPOINT,
+		&place, &ignored) < 0)
+		return JRN_OK;
+	tables = jrn_reader_catalog(applier->reader);
+	for (size_t i = 0; i < tables->count; i++)
+		if (numbers_add(ids, tables->tables[i]->id, err) < 0)
+			return err->code;
+	return JRN_OK;
+}
+
+/* Under ddl = ignore a new table was passed over, and its rows with it. */
+static void
+warn_of_uncopied(const struct applier *applier, const struct numbers *passed)
+{
+	const struct jrn_catalog *tables = jrn_reader_catalog(applier->reader);
+
+	for (size_t i = 0; i < tables->count; i++) {
+		const struct jrn_table *source = tables->tables[i];
+
+		if (numbers_have(passed, source->id) &&
+		    counterpart_is_meant(&applier->task, source) &&
+		    counterpart_record(&applier->task.state, source) == NULL)
+			message_warn("table %s was never copied, and gets no "
+				     "changes; jrn-load -T %s brings it level",
+			    source->name, source->name);
+	}
+}
+
 int
 level_structure(struct applier *applier, const struct recovery *recovery,
     struct jrn_error *err)
 {
-	int rc =
-	    choose_tables(applier, jrn_buf_text(&recovery->selection), err);
+	struct numbers passed = {0};
+	int rc = list_passed(applier, &passed, err);
 
-	if (rc == JRN_OK && (rc = level_tables(applier, err)) == JRN_OK)
+	if (rc == JRN_OK)
+		rc = choose_tables(
+		    applier, jrn_buf_text(&recovery->selection), err);
+	if (rc == JRN_OK && (rc = level_tables(applier, err)) == JRN_OK) {
+		warn_of_uncopied(applier, &passed);
 		rc = ask_for_values(applier, recovery->id, err);
+	}
+	numbers_release(&passed);
 	lanes_close(applier);
 	return rc;
 }
