@@ -135,7 +135,7 @@ stop_and_accept() {
 	assert_sql "$TGT" 'SELECT count(*) FROM sale' 2
 	sql "$SRC" 'ALTER TABLE item RENAME TO item_old; ALTER TABLE shelf RENAME TO item'
 	catch_up -o ddl=ignore
-	sql "$SRC" 'CREATE TABLE later (id integer)'
+	sql "$SRC" 'CREATE TABLE later (id integer); ALTER TABLE sold RENAME TO sold_later'
 	capture
 	accept
 	run -0 apply -o ddl=ignore

@@ -163,6 +163,7 @@ warn_of_uncopied(const struct applier *applier, const struct numbers *passed)
 		const struct jrn_table *source = tables->tables[i];
 
 		if (numbers_have(passed, source->id) &&
+		    task_find_table(&applier->task.state, source->id) == NULL &&
 		    counterpart_is_meant(&applier->task, source) &&
 		    counterpart_record(&applier->task.state, source) == NULL)
 			message_warn("table %s was never copied, and gets no "
