@@ -89,6 +89,9 @@ in_and_out() {
 		clock >= '10:00'
 		code = 'a' OR "code" IN ('b')
 	EOF
+	for filter in 'day >= 20210101' '20210101<"at"' 't.zoned NOT BETWEEN 1 AND 2' 'ok AND [clock] IN (1030)'; do
+		refused 2 'compared with a number*in quotes' jrn-load -s "$SRC" -t "$TGT" -T t -o "where=$filter"
+	done
 }
 
 @test "apply stops by name when a before image lacks what the filter needs" {

@@ -76,17 +76,74 @@ encloses(const char *at, char close, const char *text)
 	return at[0] == close && at[1] != close;
 }
 
+static const char *
+past_blanks(const char *at)
+{
+	return at + strspn(at, " \t\r\n");
+}
+
+/* Each of these gives what follows the thing, or NULL if it is not here. */
+static const char *
+past_word(const char *at, const char *word)
+{
+	const size_t len = token_length(at);
+
+	return is_letter(*at) && len == strlen(word) &&
+		strncasecmp(at, word, len) == 0
+	    ? past_blanks(at + len)
+	    : NULL;
+}
+
+static const char *
+past_name(const char *at, const char *name)
+{
+	const char *next = past_word(at, name);
+
+	if (next != NULL)
+		return *next != '(' ? next : NULL;
+	if ((*at == '"' || *at == '`') && encloses(at, *at, name))
+		return past_blanks(at + token_length(at));
+	if (*at == '[' && encloses(at, ']', name))
+		return past_blanks(strchr(at, ']') + 1);
+	return NULL;
+}
+
+static const char *
+past_comparison(const char *at)
+{
+	const size_t len = strspn(at, "<>=!");
+	const char *next = past_word(at, "not");
+
+	if (len > 0)
+		return past_blanks(at + len);
+	if (next != NULL)
+		at = next;
+	if ((next = past_word(at, "in")) != NULL && *next == '(')
+		return past_blanks(next + 1);
+	return past_word(at, "between");
+}
+
 bool
 expression_names(const char *sql, const char *name)
 {
+	for (size_t len; (len = token_length(sql)) > 0; sql += len)
+		if (past_name(sql, name) != NULL)
+			return true;
+	return false;
+}
+
+bool
+expression_compares_to_number(const char *sql, const char *name)
+{
 	for (size_t len; (len = token_length(sql)) > 0; sql += len) {
-		if (is_letter(*sql) && len == strlen(name) &&
-		    strncasecmp(sql, name, len) == 0 &&
-		    sql[len + strspn(sql + len, " ")] != '(')
-			return true;
-		if ((*sql == '"' || *sql == '`') && encloses(sql, *sql, name))
-			return true;
-		if (*sql == '[' && encloses(sql, ']', name))
+		const bool is_number = isdigit((unsigned char)*sql);
+		const char *at =
+		    is_number ? past_blanks(sql + len) : past_name(sql, name);
+
+		if (at == NULL || (at = past_comparison(at)) == NULL)
+			continue;
+		if (is_number ? past_name(at, name) != NULL
+			      : isdigit((unsigned char)*at) != 0)
 			return true;
 	}
 	return false;

@@ -13,6 +13,9 @@ bool expression_is_whole(const char *sql);
 /* Whether it has that name, quoted or not, in any letter case, other than as a
  * function's. */
 bool expression_names(const char *sql, const char *name);
+/* Whether that name stands right beside a number in a comparison, or before
+ * BETWEEN or IN and a number. */
+bool expression_compares_to_number(const char *sql, const char *name);
 /* Whether it has that string, in any letter case. */
 bool expression_quotes(const char *sql, const char *text);
 /* Goes on with a hash that is blind to spacing and to the case of keywords. */

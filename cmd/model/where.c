@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #include "cli/nearest.h"
+#include "db/fit_family.h"
 #include "db/sql.h"
 #include "model/expression.h"
 #include "model/where_value.h"
@@ -169,6 +170,23 @@ note_function(void *context, int action, const char *table, const char *name,
 	return SQLITE_OK;
 }
 
+/* The number would be compared as text.  A column that takes any value may
+ * really hold numbers. */
+static int
+check_moment(const struct where *where, const struct jrn_column *column,
+    struct jrn_error *err)
+{
+	if (!where_is_moment(column) || column_is_dynamic(column) ||
+	    !expression_compares_to_number(where->rule->value, column->name))
+		return JRN_OK;
+	rule_fail(where->rule, err,
+	    "column \"%s\" is a date or a time, and is compared with a number",
+	    column->name);
+	return jrn_hint(err,
+	    "Write the value in quotes, as '2021-01-31', '10:30' or "
+	    "'2021-01-31 10:30'.");
+}
+
 static int
 find_used(struct where *where, struct jrn_error *err)
 {
@@ -190,6 +208,8 @@ find_used(struct where *where, struct jrn_error *err)
 			return jrn_hint(
 			    err, "Write its expression in its place.");
 		}
+		if (check_moment(where, column, err) < 0)
+			return err->code;
 		where->used[where->used_count++] = i;
 	}
 	return JRN_OK;

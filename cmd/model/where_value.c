@@ -68,21 +68,25 @@ text_declaration(const struct jrn_column *column)
 	    : "TEXT";
 }
 
+bool
+where_is_moment(const struct jrn_column *column)
+{
+	return column->type == JRN_T_DATE || column->type == JRN_T_TIME ||
+	    column->type == JRN_T_TIMESTAMP || column->type == JRN_T_INSTANT;
+}
+
 const char *
 where_declaration(const struct jrn_column *column)
 {
+	if (where_is_moment(column))
+		return column_is_dynamic(column) ? "NUMERIC COLLATE jrn_moment"
+						 : "TEXT COLLATE jrn_moment";
 	switch (column->type) {
 	case JRN_T_BOOL:
 	case JRN_T_INT:
 	case JRN_T_FLOAT:
 	case JRN_T_DECIMAL:
 		return "NUMERIC";
-	case JRN_T_DATE:
-	case JRN_T_TIME:
-	case JRN_T_TIMESTAMP:
-	case JRN_T_INSTANT:
-		return column_is_dynamic(column) ? "NUMERIC COLLATE jrn_moment"
-						 : "TEXT COLLATE jrn_moment";
 	case JRN_T_ANY:
 	case JRN_T_BYTES:
 	case JRN_T_GEOMETRY:

@@ -11,6 +11,8 @@
 int where_prepare_values(sqlite3 *db, sqlite3_stmt **to_real);
 /* The type and the collation under which it compares as in its source. */
 const char *where_declaration(const struct jrn_column *column);
+/* Whether it is a date, a time or both. */
+bool where_is_moment(const struct jrn_column *column);
 /* The result may borrow the value's bytes. */
 int where_give(sqlite3_context *result, sqlite3_stmt *to_real,
     const struct jrn_column *column, const struct jrn_value *value);
