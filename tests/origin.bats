@@ -87,6 +87,7 @@ two_ways() {
 	open_both_ways sqlite-trigger postgres
 	sql "$SRC" 'CREATE TABLE spare (id integer PRIMARY KEY); DELETE FROM item WHERE id = 1'
 	capture
+	refused 2 'origin = local needs target_state = yes' load_shop -n bare -o target_state=no -o origin=local
 	load_shop -n bare -T sale -o target_state=no -o clear_before_load=yes
 	sql "$TGT" "SELECT pg_logical_emit_message(false, 'jrn.applied', ''); BEGIN;
 		SELECT pg_logical_emit_message(true, 'outbox', repeat('x', 20000000));

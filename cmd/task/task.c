@@ -59,6 +59,16 @@ task_open(struct task *task, struct db *db, const struct model *model,
 		return jrn_hint(err,
 		    "Name the folder with -j, or leave target_state as yes.");
 	}
+	if (!model->target_state && model->origin == ORIGIN_LOCAL) {
+		jrn_fail(err, JRN_EUSAGE,
+		    "origin = local needs target_state = yes: a binlog tells "
+		    "jrn's writes only by the task's state, so changes would "
+		    "loop");
+		return jrn_hint(err,
+		    "Leave target_state as yes.  If the target is not captured "
+		    "by its binlog, you may instead give origin = local to "
+		    "the capture alone, with -o.");
+	}
 	return read_state(task, err);
 }
 
