@@ -246,6 +246,8 @@ mends_structure() {
 		[["item", "extra_column", "stock"], ["item", "missing_column", "the price"],
 		["sale", "column_name", "remark"], ["sale", "missing_index", "by_item"],
 		["shelf", "missing_table", "shelf"]]' --structure
+	report_is '[.differences[].kind] | index("missing_column") and (index("extra_column") | not)' \
+		--structure -o ddl=alter
 	run -1 --separate-stderr verify --structure
 	sql "$TGT" "$output"
 	verify --structure

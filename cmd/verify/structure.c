@@ -188,11 +188,15 @@ review_column(struct review *r, uint32_t at, struct jrn_error *err)
 	return review_type(r, at, (uint32_t)to, err);
 }
 
+/* ddl = alter keeps a dropped column on purpose, and lets it take NULL. */
 static void
 review_extra(struct review *r, uint32_t to)
 {
 	const char *name = r->shape->columns[to].name;
 
+	if (r->pair->policy.ddl == DDL_ALTER &&
+	    (r->shape->columns[to].flags & JRN_COL_NOT_NULL) == 0)
+		return;
 	for (uint32_t i = 0; i < r->goal->column_count; i++)
 		if (find_column(r, i) == (int32_t)to)
 			return;
