@@ -257,7 +257,7 @@ prepare_test(struct where *where, struct jrn_error *err)
 }
 
 static int
-start(struct where *where, struct jrn_error *err)
+open_filter(struct where *where, struct jrn_error *err)
 {
 	if (find_used(where, err) < 0)
 		return err->code;
@@ -287,7 +287,7 @@ where_open(struct where **where, const struct rule *rule,
 		return jrn_fail_memory(err);
 	made->rule = rule;
 	made->table = table;
-	if (start(made, err) < 0) {
+	if (open_filter(made, err) < 0) {
 		where_close(made);
 		return err->code;
 	}
