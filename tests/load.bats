@@ -13,7 +13,7 @@ add_big() {
 # Gives the target most of a load, as if its sender had been killed.
 interrupt_load() {
 	jrn-load -s "$SRC" -j shop -o compress=0 >stream
-	run -1 bash -c 'head -c -300000 stream | jrn-apply -t "$1"' - "$TGT"
+	run -1 bash -c 'head -c -1000 stream | jrn-apply -t "$1"' - "$TGT"
 	DONE=$(sql "$TGT" 'SELECT count(*) FROM big')
 	((DONE > 0 && DONE < 70000))
 }
