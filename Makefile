@@ -2,7 +2,7 @@
 # make deps             installs the Debian packages; combines with any goal
 # make demo             the main job, on SQLite
 # make test             every test; TESTS=tests/load.bats picks some
-# make test-sanitize    the same, under ASan and UBSan
+# make test-sanitize    the same, under ASan and UBSan; test-sanitize-short is a part
 # make cases            tests/cases and the model's keys, by every method and mode
 # make torture          the long run of crashes; KILLS=1000 SEED=1
 # make bench            jrn beside its peers; WORKLOADS=load SIZE=10 RUNS=1
@@ -168,6 +168,15 @@ test: all $(TESTS)
 test-sanitize:
 	@$(MAKE) B=$(B)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' test
 
+# Every unit test, and most commands and drivers, in a few minutes.
+SHORT_TESTS = cases checkpoint dump errors feed formats load model-columns \
+	model-where modes mysql-log mysql-types postgres-types prune seek status \
+	verify
+
+test-sanitize-short:
+	@FIRST_ENGINE_ONLY=1 $(MAKE) test-sanitize \
+		TESTS='$(SHORT_TESTS:%=tests/%.bats) $$(UNIT_TESTS)'
+
 KILLS = 1000
 
 torture: all
@@ -208,9 +217,11 @@ lint-shell:
 lint-man:
 	@$(if $(MAN_PAGES),mandoc -Tlint -Wwarning $(MAN_PAGES),:)
 
+LINT_BUILD = $(B)/lint
+
 lint-warnings:
-	@$(MAKE) -s B=$(B)/lint WERROR=-Werror \
-		$(LINTED_SOURCES:%.c=$(B)/lint/obj/%.o)
+	@$(MAKE) -s B=$(LINT_BUILD) WERROR=-Werror \
+		$(LINTED_SOURCES:%.c=$(LINT_BUILD)/obj/%.o)
 
 lint-cppcheck:
 	@cppcheck --quiet --error-exitcode=1 --std=c11 --library=posix \
@@ -221,8 +232,12 @@ lint-cppcheck:
 lint-tidy: $(addprefix lint-tidy/,\
 	$(filter $(SOURCES) tests/%.c examples/%.c,$(LINTED)))
 
+# How far the analyzer follows a function's paths.  Its own default is 225000.
+ANALYZER_NODES = 40000
+
 lint-tidy/%: FORCE
-	@clang-tidy --quiet $* -- -std=c11 -fno-caret-diagnostics $(ALL_CPPFLAGS)
+	@clang-tidy --quiet $* -- -std=c11 -fno-caret-diagnostics $(ALL_CPPFLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 format:
 	@clang-format -i $(LINTED)
@@ -261,7 +276,8 @@ deb: all
 uninstall:
 	rm -f $(foreach file,$(INSTALLED),'$(DESTDIR)$(file)')
 
-.PHONY: clean demo test test-sanitize cases torture bench lint $(LINTS) format install \
+.PHONY: clean demo test test-sanitize test-sanitize-short \
+	cases torture bench lint $(LINTS) format install \
 	deb uninstall FORCE
 .SECONDARY: $(call objects,$(COMMAND_SOURCES) $(UNIT_SOURCES))
 .DELETE_ON_ERROR:

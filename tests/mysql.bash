@@ -119,7 +119,9 @@ mysql_create() {
 		mysql_configure "$1" innodb_log_file_size=16M
 	else
 		mysql_configure "$1" innodb_redo_log_capacity=16M \
-			loose_mysqlx=OFF gtid_mode=ON enforce_gtid_consistency=ON
+			loose_mysqlx=OFF gtid_mode=ON enforce_gtid_consistency=ON \
+			performance_schema=OFF innodb_log_writer_threads=OFF \
+			innodb_doublewrite=OFF
 	fi
 	mysql_configure "$@"
 }
