@@ -145,6 +145,7 @@ $(B)/unit/%: $(B)/obj/tests/unit/%.o $(B)/libunit.a $(ARCHIVES)
 WRAPPED = malloc calloc realloc $(addprefix jrn_io_,open open_unique read_at \
 	write_at write truncate sync sync_folder rename unlink mkdir)
 $(B)/unit/test_journal_%: WRAP = -u disk $(WRAPPED:%=-Wl,--wrap=%)
+$(B)/unit/test_binlog: WRAP = -Wl,--wrap=log_stream_next
 
 clean:
 	rm -rf $(B)

@@ -39,7 +39,7 @@ rows_of() {
 	sql "$SRC" <"$ROOT/tests/data/mysql-types.sql"
 	assert_level
 	jrn-apply -j j -t "$postgres" -n pg
-	assert_same_rows "$SRC" "$postgres" moments derived
+	assert_same_rows "$SRC" "$postgres" moments derived "strings \`?'"
 	assert_sql "$postgres" 'SELECT max(u8), min(n) < -9e34 FROM numbers' \
 		'18446744073709551615|t'
 

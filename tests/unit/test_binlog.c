@@ -13,6 +13,7 @@
 #include "binlogs.h"
 #include "db/mysql/binlog_row.h"
 #include "db/mysql/ddl.h"
+#include "db/mysql/log_group.h"
 #include "format/value.h"
 
 enum { MOST_EVENTS = 32, UTF16 = 54, BINARY = 63 };
@@ -286,6 +287,62 @@ checksums_find_any_cut_or_flipped_bit(void **state)
 	release_log(&log);
 }
 
+/* The linker has the reader take its events from here, not from a server. */
+static const struct binlog_event *coming;
+int next_event(struct log_stream *stream, struct binlog_event *event,
+    struct jrn_error *error) __asm__("__wrap_log_stream_next");
+
+int
+next_event(struct log_stream *stream, struct binlog_event *event,
+    struct jrn_error *error)
+{
+	(void)stream;
+	(void)error;
+	*event = *coming++;
+	return JRN_OK;
+}
+
+/* Reads MariaDB's first transaction, with its rows' event so disguised. */
+static int
+read_disguised(uint8_t type, uint8_t flags)
+{
+	enum { GTID = 2, ROWS = 4, XID = 5, TYPE_AT = 4, FLAGS_AT = 17 };
+	const struct jrn_pos limit = {.high = UINT64_MAX};
+	struct log_source source = {.stem = "log"};
+	struct log_reader reader = {.stream.source = &source,
+	    .depth = LOG_BOUNDARIES,
+	    .group = calloc(1, sizeof *reader.group)};
+	bool checksums = false;
+	struct log log;
+	int rc;
+
+	assert_non_null(reader.group);
+	read_log(&log, mariadb_events, true);
+	log.bytes[ROWS].data[TYPE_AT] = (char)type;
+	log.bytes[ROWS].data[FLAGS_AT] = (char)flags;
+	assert_null(binlog_event_read(&log.events[ROWS], log.bytes[ROWS].data,
+	    log.bytes[ROWS].len, &checksums));
+	coming = &log.events[GTID];
+	assert_int_equal(log_reader_next(&reader, &limit, &err), JRN_OK);
+	assert_ptr_equal(coming, &log.events[XID + 1]);
+	rc = log_txn_check(&reader.txn, &err);
+	log_reader_close(&reader);
+	release_log(&log);
+	return rc;
+}
+
+static void
+an_unknown_event_stops_with_the_cure_unless_ignorable(void **state)
+{
+	(void)state;
+	assert_int_equal(read_disguised(200, BINLOG_IGNORABLE), JRN_OK);
+	assert_int_equal(read_disguised(200, 0), JRN_EGAP);
+	assert_string_equal(err.message,
+	    "a transaction has an event of type 200, which this release does "
+	    "not know");
+	assert_non_null(strstr(err.hint, "jrn-capture --refresh"));
+}
+
 /* A server may write no checksums. */
 static void
 damage_bodies(const char *const *texts, bool mariadb)
@@ -491,6 +548,8 @@ main(void)
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(whole_events_give_their_values),
 	    cmocka_unit_test(checksums_find_any_cut_or_flipped_bit),
+	    cmocka_unit_test(
+		an_unknown_event_stops_with_the_cure_unless_ignorable),
 	    cmocka_unit_test(damaged_bodies_are_read_within_their_bounds),
 	    cmocka_unit_test(gtid_sets_merge_and_compare),
 	    cmocka_unit_test(

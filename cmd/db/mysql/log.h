@@ -176,6 +176,8 @@ int log_reader_open(struct log_reader *reader, struct log_source *source,
  * the log must have reached. */
 int log_reader_next(struct log_reader *reader, const struct jrn_pos *limit,
     struct jrn_error *err);
+/* JRN_EGAP if the transaction has a fault. */
+int log_txn_check(const struct log_txn *txn, struct jrn_error *err);
 /* Harmless on a zeroed reader, which it leaves zeroed. */
 void log_reader_close(struct log_reader *reader);
 

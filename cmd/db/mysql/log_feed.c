@@ -197,10 +197,8 @@ follow_txn(struct log *log, struct log_txn *txn, struct jrn_error *err)
 	    .pos =
 		log_pos(&log->source, log_file_of(&txn->begin), txn->opening)};
 
-	if (txn->fault[0] != '\0') {
-		jrn_fail(err, JRN_EGAP, "a transaction %s", txn->fault);
-		return log_hint_refresh(err, "");
-	}
+	if (log_txn_check(txn, err) < 0)
+		return err->code;
 	follower->saw_registry = false;
 	if (sink_begin(follower->sink, &begin, err) < 0 ||
 	    log_follow(follower, &txn->events, err) < 0)

@@ -294,6 +294,15 @@ log_reader_next(struct log_reader *reader, const struct jrn_pos *limit,
 }
 
 int
+log_txn_check(const struct log_txn *txn, struct jrn_error *err)
+{
+	if (txn->fault[0] == '\0')
+		return JRN_OK;
+	jrn_fail(err, JRN_EGAP, "a transaction %s", txn->fault);
+	return log_hint_refresh(err, "");
+}
+
+int
 log_reader_open(struct log_reader *reader, struct log_source *source,
     const struct jrn_pos *from, enum log_depth depth, struct jrn_error *err)
 {
