@@ -130,3 +130,57 @@ in_and_out() {
 		assert_sql "$TGT" 'SELECT * FROM "all"' $'1\n3\n12\n13'
 	done
 }
+
+@test "members = first goes by MySQL's bounds, and stops when they change or cannot be told" {
+	local source table first=(-o members=first)
+	for source in "${SHOP_SOURCES[@]}"; do
+		[[ $source == m* ]] || continue
+		open_shop "$source" sqlite
+		sql "$SRC" "CREATE TABLE p_int (v int) PARTITION BY RANGE (v)
+			  (PARTITION a VALUES LESS THAN (10), PARTITION b VALUES LESS THAN (20));
+			CREATE TABLE p_list (v int) PARTITION BY LIST (v)
+			  (PARTITION a VALUES IN (9, NULL, -1), PARTITION b VALUES IN (10, 11));
+			CREATE TABLE p_day (v date PRIMARY KEY) PARTITION BY RANGE COLUMNS (v)
+			  (PARTITION a VALUES LESS THAN ('2020-02-01'), PARTITION b VALUES LESS THAN (MAXVALUE));
+			CREATE TABLE hashed (v int) PARTITION BY HASH (v) PARTITIONS 2;
+			INSERT INTO hashed VALUES (1); INSERT INTO p_int VALUES (NULL), (9), (10);
+			INSERT INTO p_list SELECT * FROM p_int; INSERT INTO p_day VALUES ('2020-01-31'), ('2020-02-01')"
+		capture --init
+		load_shop -T 'p_*' "${first[@]}"
+		for table in p_int p_list; do
+			sql "$SRC" "UPDATE $table SET v = 11 WHERE v = 9; UPDATE $table SET v = -1 WHERE v = 10;
+				INSERT INTO $table VALUES (NULL), (10)"
+		done
+		sql "$SRC" "INSERT INTO p_day VALUES ('2019-12-31'), ('2021-01-01');
+			ALTER TABLE p_list ADD PARTITION (PARTITION c VALUES IN (12))"
+		capture
+		apply "${first[@]}"
+		for table in p_int p_list p_day; do
+			assert_sql "$TGT" "SELECT v FROM $table ORDER BY 1" \
+				"$(sql "$SRC" "SELECT v FROM $table PARTITION (a) ORDER BY 1")"
+		done
+
+		sql "$SRC" 'ALTER TABLE p_int DROP PARTITION a'
+		capture
+		run -1 apply "${first[@]}"
+		[[ $output == *'p_int now has other bounds'*'--recover load'* ]]
+		load_shop -T p_int "${first[@]}"
+		apply "${first[@]}"
+		assert_sql "$TGT" 'SELECT v FROM p_int ORDER BY 1' $'10\n11'
+
+		run -1 jrn-load -s "$SRC" -t "$TGT" -n hashed -T hashed "${first[@]}"
+		[[ $output == *'does not tell which partition'* ]]
+		[[ $source == mariadb ]] || continue
+		# Its catalog shows a DEFAULT partition as the list (0).
+		sql "$SRC" 'CREATE TABLE zero (v int) PARTITION BY LIST (v) (PARTITION a VALUES IN (0), PARTITION b DEFAULT);
+			CREATE TABLE rest (v int) PARTITION BY LIST (v) (PARTITION a DEFAULT, PARTITION b VALUES IN (1));
+			CREATE TABLE others (v int) PARTITION BY LIST COLUMNS (v) (PARTITION a DEFAULT, PARTITION b VALUES IN (1));
+			INSERT INTO zero VALUES (0), (2); INSERT INTO rest VALUES (2); INSERT INTO others VALUES (2)'
+		jrn-load -s "$SRC" -t "$TGT" -n zero -T zero "${first[@]}"
+		assert_sql "$TGT" 'SELECT v FROM zero' 0
+		for table in rest others; do
+			run -1 jrn-load -s "$SRC" -t "$TGT" -n "$table" -T "$table" "${first[@]}"
+			[[ $output == *'does not tell which partition'* ]]
+		done
+	done
+}

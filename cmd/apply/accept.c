@@ -123,6 +123,52 @@ accept_unedited(const struct task_table *table, const struct policy *policy,
 	    "again, or with --recover structure, which keeps its rows.");
 }
 
+static bool
+lacks_a_value(const struct jrn_member *member, const struct jrn_member *other)
+{
+	for (uint32_t i = 0; i < other->value_count; i++) {
+		uint32_t at = 0;
+
+		while (at < member->value_count &&
+		    !jrn_value_equal(&member->values[at], &other->values[i]))
+			at++;
+		if (at == member->value_count)
+			return true;
+	}
+	return false;
+}
+
+int
+accept_first_member(const struct task_table *table, const struct policy *policy,
+    const struct jrn_table *source, struct jrn_error *err)
+{
+	const struct jrn_table *old = table->followed.source;
+	struct jrn_arena arena = {0};
+	struct jrn_member was, now;
+	int rc = JRN_OK;
+
+	if (policy->members == MEMBERS_ALL || old == NULL)
+		return JRN_OK;
+	if (db_first_member(old, &was, &arena, err) < 0 ||
+	    db_first_member(source, &now, &arena, err) < 0) {
+		rc = err->code;
+	} else if (was.bound != now.bound || lacks_a_value(&was, &now) ||
+	    lacks_a_value(&now, &was) ||
+	    (now.bound != JRN_BOUND_UNKNOWN &&
+		strcmp(old->columns[was.column].name,
+		    source->columns[now.column].name) != 0)) {
+		jrn_fail(err, JRN_EDATA,
+		    "members = first: the first partition of table %s now has "
+		    "other bounds",
+		    jrn_buf_text(&table->label));
+		rc = jrn_hint(err,
+		    "Load the table again: run jrn-checkpoint -T with "
+		    "--recover load.");
+	}
+	jrn_arena_release(&arena);
+	return rc;
+}
+
 static const struct rule *
 rule_of_column(
     const struct policy *policy, const struct jrn_table *table, uint32_t at)

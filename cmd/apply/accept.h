@@ -29,6 +29,11 @@ int accept_reorganised(const struct policy *policy, struct jrn_error *err);
  * tables, wherever the task has not accepted them before. */
 int accept_names(struct task *task, const struct jrn_catalog *journal,
     const struct jrn_catalog *known, bool admits, struct jrn_error *err);
+/* Under members = first, the first partition must keep the bound that the
+ * target's rows were chosen by. */
+int accept_first_member(const struct task_table *table,
+    const struct policy *policy, const struct jrn_table *source,
+    struct jrn_error *err);
 /* accept_unedited(), for each table that takes part in the run. */
 int accept_task(const struct task *task, struct jrn_error *err);
 /* Notes that the model's sections name real tables, so that they are no error

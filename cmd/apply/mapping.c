@@ -253,6 +253,9 @@ pair(struct pairing *pairing, struct jrn_error *err)
 	    accept_policy(db, mapping->source, layout, policy, err) < 0 ||
 	    (where != NULL &&
 		where_open(&mapping->where, where, mapping->source, err) < 0) ||
+	    (policy->members == MEMBERS_FIRST &&
+		db_first_member(mapping->source, &mapping->first,
+		    &mapping->arena, err) < 0) ||
 	    (policy_is_numbered(policy) &&
 		db->engine->write->show_numbers(mapping->target, &number, err) <
 		    0) ||

@@ -24,6 +24,7 @@ struct mapping {
 	/* A row has one more value than its source has columns: its number. */
 	bool is_numbered;
 	struct where *where;
+	struct jrn_member first; /* under members = first */
 	struct computation computation;
 	struct jrn_value *tags; /* an image that has nothing else */
 	bool *is_tag;

@@ -7,6 +7,7 @@
  */
 #include <string.h>
 
+#include "apply/accept.h"
 #include "apply/admit.h"
 #include "apply/structure.h"
 #include "cli/message.h"
@@ -60,7 +61,8 @@ reshape_map(const struct site *site, const struct jrn_table *source,
 	for (uint32_t i = 0; i < source->column_count; i++)
 		if (column_with_id(laid, source->columns[i].id) < 0)
 			names[drift.count++].id = source->columns[i].id;
-	if ((rc = entry_flush(site->applier, err)) == JRN_OK) {
+	rc = accept_first_member(site->table, &lane->policy, source, err);
+	if (rc == JRN_OK && (rc = entry_flush(site->applier, err)) == JRN_OK) {
 		mapping_close(&lane->mapping);
 		rc = mapping_open(&lane->mapping, site->applier->db, source,
 		    site->table, &lane->policy, &drift, err);
@@ -334,7 +336,9 @@ take_steps(struct reshaper *r, struct jrn_error *err)
 	const struct site *site = r->site;
 	struct task_table *table = site->table;
 
-	if (layout_make(&r->goal, site->applier->db, r->source,
+	if (accept_first_member(table, &table->lane->policy, r->source, err) <
+		0 ||
+	    layout_make(&r->goal, site->applier->db, r->source,
 		&table->lane->policy, err) < 0)
 		return err->code;
 	if (site->applier->dry_run)

@@ -5,21 +5,75 @@
 #include "db/sql.h"
 #include "model/where.h"
 
-/* JRN_END for a row of a member that is not wanted. */
-static int
-select_member(const struct mapping *mapping, const struct jrn_entry *entry,
-    struct jrn_error *err)
+/* Both are integers, or both are dates. */
+static bool
+is_below(const struct jrn_value *a, const struct jrn_value *b)
 {
-	if (mapping->policy.members == MEMBERS_ALL ||
-	    (mapping->source->flags & JRN_TABLE_PARTITIONED) == 0 ||
-	    entry->member_rank == 1)
-		return JRN_OK;
-	if (entry->member_rank > 1)
-		return JRN_END;
+	if (a->kind != b->kind)
+		return a->kind == JRN_INT;
+	if (a->kind == JRN_TEXT)
+		return memcmp(a->bytes, b->bytes,
+			   a->len < b->len ? a->len : b->len) < 0;
+	return a->kind == JRN_INT ? a->i < b->i : a->u < b->u;
+}
+
+static bool
+is_in_first(const struct jrn_member *first, const struct jrn_value *value)
+{
+	if (first->bound == JRN_BOUND_RANGE)
+		return value->kind == JRN_NULL ||
+		    first->values[1].kind == JRN_ABSENT ||
+		    is_below(value, &first->values[1]);
+	for (uint32_t i = 0; i < first->value_count; i++)
+		if (jrn_value_equal(value, &first->values[i]))
+			return true;
+	return false;
+}
+
+static int
+refuse_unranked(struct jrn_error *err)
+{
 	jrn_fail(err, JRN_EDATA,
 	    "members = first: the source does not tell which partition holds "
 	    "the row");
 	return jrn_hint(err, "Choose the rows with where instead.");
+}
+
+/* An update that crosses the bound is a delete or an insert. */
+static int
+select_by_bound(const struct jrn_member *first, struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	const struct jrn_value *old = &(
+	    entry->type == JRN_PT ? entry->row : entry->before)[first->column];
+	const struct jrn_value *new = entry->type == JRN_UP &&
+		entry->row[first->column].kind != JRN_UNCHANGED
+	    ? &entry->row[first->column]
+	    : old;
+	bool was_in, is_in;
+
+	if (!value_is_given(old) || !value_is_given(new))
+		return refuse_unranked(err);
+	was_in = is_in_first(first, old);
+	is_in = is_in_first(first, new);
+	if (was_in != is_in)
+		entry->type = is_in ? JRN_PT : JRN_DL;
+	return was_in || is_in ? JRN_OK : JRN_END;
+}
+
+/* JRN_END for a row of a member that is not wanted. */
+static int
+select_member(const struct mapping *mapping, struct jrn_entry *entry,
+    struct jrn_error *err)
+{
+	if (mapping->policy.members == MEMBERS_ALL ||
+	    (mapping->source->flags & JRN_TABLE_PARTITIONED) == 0)
+		return JRN_OK;
+	if (entry->member_rank > 0)
+		return entry->member_rank == 1 ? JRN_OK : JRN_END;
+	return mapping->first.bound != JRN_BOUND_UNKNOWN
+	    ? select_by_bound(&mapping->first, entry, err)
+	    : refuse_unranked(err);
 }
 
 static const struct jrn_value *
@@ -88,10 +142,11 @@ int
 mapping_select(struct mapping *mapping, const struct jrn_entry *entry,
     struct jrn_entry *selected, struct jrn_error *err)
 {
-	int rc = select_member(mapping, entry, err);
+	int rc;
 
 	mapping_next(mapping);
 	*selected = *entry;
+	rc = select_member(mapping, selected, err);
 	if (rc == JRN_OK && mapping->is_numbered)
 		rc = add_numbers(mapping, selected, err);
 	if (rc == JRN_OK && mapping->policy.update_only)

@@ -60,6 +60,21 @@ find_scheme(const char *url)
 	return NULL;
 }
 
+int
+db_first_member(const struct jrn_table *table, struct jrn_member *member,
+    struct jrn_arena *arena, struct jrn_error *err)
+{
+	*member = (struct jrn_member){.bound = JRN_BOUND_UNKNOWN};
+	for (size_t i = 0; i < sizeof schemes / sizeof schemes[0]; i++) {
+		const struct db_engine *engine = schemes[i].engine;
+
+		if (engine != NULL && engine->first_member != NULL &&
+		    strcmp(engine->name, table->engine) == 0)
+			return engine->first_member(table, member, arena, err);
+	}
+	return JRN_OK;
+}
+
 static int
 refuse_missing_driver(
     const struct scheme *scheme, const char *side, struct jrn_error *err)

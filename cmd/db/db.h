@@ -65,7 +65,17 @@ struct db_engine {
 	const struct schema_ops *schema;
 	const struct dialect *dialect;
 	const struct holds *holds;
+	/* See db_first_member(); NULL if rows have a member_rank instead. */
+	int (*first_member)(const struct jrn_table *table,
+	    struct jrn_member *member, struct jrn_arena *arena,
+	    struct jrn_error *err);
 };
+
+/* The bound of the first partition, on a column of integers or dates, where the
+ * definition tells it exactly; otherwise JRN_BOUND_UNKNOWN.  A range is open
+ * below, and holds NULL too. */
+int db_first_member(const struct jrn_table *table, struct jrn_member *member,
+    struct jrn_arena *arena, struct jrn_error *err);
 
 /* Picks the engine by the URL's scheme, and connects. */
 int db_connect(

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "apply/accept.h"
 #include "apply/admit.h"
 #include "apply/change.h"
 #include "cli/message.h"
@@ -106,7 +107,9 @@ begin_table(struct receiver *receiver, const struct jrn_entry *entry,
 		return err->code;
 	if (!receiver->resumed)
 		return prepare_table(receiver, entry->table, table, err);
-	if (check_resume_key(entry, after, err) < 0)
+	if (check_resume_key(entry, after, err) < 0 ||
+	    accept_first_member(table, &receiver->policy, entry->table, err) <
+		0)
 		return err->code;
 	message_detail("resuming %s after %s", jrn_buf_text(&table->label),
 	    counted(receiver->rows, "row").text);

@@ -284,6 +284,9 @@ my_definitions(
 		jrn_arena_reset(&arena);
 		rc = my_definition_read(my, row[0], &definition, &arena, err);
 		if (rc == JRN_OK)
+			rc = my_note_partitions(
+			    my, &definition.table, &arena, err);
+		if (rc == JRN_OK)
 			rc = take(context, &definition, err);
 	}
 	mysql_free_result(names);

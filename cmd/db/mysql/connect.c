@@ -168,4 +168,5 @@ const struct db_engine mysql_engine = {
     .schema = &mysql_schema_ops,
     .dialect = &mysql_dialect,
     .holds = &mysql_holds,
+    .first_member = my_first_member,
 };

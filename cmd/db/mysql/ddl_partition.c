@@ -122,8 +122,8 @@ partition_define(struct parser *p)
 
 /* Returns how many values the text has, or 0 unless all are exact. */
 static uint32_t
-read_bounds(struct parser *p, const char *text, const struct jrn_column *column,
-    struct jrn_value *values, uint32_t most)
+read_bounds(struct jrn_arena *arena, const char *text,
+    const struct jrn_column *column, struct jrn_value *values, uint32_t most)
 {
 	struct lexer in = {.at = text, .end = text + strlen(text)};
 	uint32_t count = 0;
@@ -134,7 +134,7 @@ read_bounds(struct parser *p, const char *text, const struct jrn_column *column,
 			return 0;
 		if (lexer_accept(&in, "MAXVALUE"))
 			values[count] = (struct jrn_value){.kind = JRN_ABSENT};
-		else if (!ddl_constant(&in, column, &values[count], &p->arena))
+		else if (!ddl_constant(&in, column, &values[count], arena))
 			return 0;
 		count++;
 	} while (lexer_accept(&in, ","));
@@ -153,10 +153,11 @@ read_range(struct parser *p, const struct jrn_table *table,
 		if (member_name(at) != NULL)
 			below = at;
 	values[0] = (struct jrn_value){.kind = JRN_ABSENT};
-	if (below != NULL ? read_bounds(p, below->value, column, values, 1) == 0
-			  : (column->flags & JRN_COL_NOT_NULL) == 0)
+	if (below != NULL
+		? read_bounds(&p->arena, below->value, column, values, 1) == 0
+		: (column->flags & JRN_COL_NOT_NULL) == 0)
 		return false;
-	return read_bounds(p, note->value, column, values + 1, 1) == 1;
+	return read_bounds(&p->arena, note->value, column, values + 1, 1) == 1;
 }
 
 /* Text is left unbounded, since a collation decides where it lies. */
@@ -182,7 +183,7 @@ describe(struct parser *p, const struct jrn_table *table, const char *name)
 		return member;
 	if (is_by(table, "LIST"))
 		member.value_count =
-		    read_bounds(p, note->value, column, values, most);
+		    read_bounds(&p->arena, note->value, column, values, most);
 	else if (read_range(p, table, note, column, values))
 		member.value_count = 2;
 	if (member.value_count > 0) {
@@ -192,6 +193,37 @@ describe(struct parser *p, const struct jrn_table *table, const char *name)
 		member.values = values;
 	}
 	return member;
+}
+
+int
+my_first_member(const struct jrn_table *table, struct jrn_member *member,
+    struct jrn_arena *arena, struct jrn_error *err)
+{
+	const char *by = table_note(table, NOTE_PARTITION_COLUMN);
+	const int32_t at = by != NULL ? jrn_table_column(table, by) : -1;
+	const bool is_list = is_by(table, "LIST");
+	const struct jrn_note *first = NULL;
+	struct jrn_value *values;
+	uint32_t most, count;
+
+	for (uint32_t i = 0; first == NULL && i < table->note_count; i++)
+		if (member_name(&table->notes[i]) != NULL)
+			first = &table->notes[i];
+	if (first == NULL || at < 0 ||
+	    (table->columns[at].type != JRN_T_INT &&
+		table->columns[at].type != JRN_T_DATE))
+		return JRN_OK;
+	most = is_list ? (uint32_t)strnlen(first->value, LONGEST_LIST) : 1;
+	if ((values = jrn_arena_array(arena, most + 1, sizeof *values)) == NULL)
+		return jrn_fail_memory(err);
+	values[0] = (struct jrn_value){.kind = JRN_ABSENT};
+	count = read_bounds(
+	    arena, first->value, &table->columns[at], values + !is_list, most);
+	if (count > 0)
+		*member = (struct jrn_member){member_name(first), "",
+		    is_list ? JRN_BOUND_LIST : JRN_BOUND_RANGE, (uint32_t)at,
+		    values, count + !is_list};
+	return JRN_OK;
 }
 
 /* `bounded` is the definition in which the member has its bounds. */

@@ -65,6 +65,13 @@ my_is_mariadb(const struct my *my)
 }
 
 extern const struct db_engine mysql_engine;
+
+/* ddl_partition.c */
+int my_first_member(const struct jrn_table *table, struct jrn_member *member,
+    struct jrn_arena *arena, struct jrn_error *err);
+/* Adds the notes on partitions to a definition from the catalog: log_table.c */
+int my_note_partitions(struct my *my, struct jrn_table *table,
+    struct jrn_arena *arena, struct jrn_error *err);
 extern const struct dialect mysql_dialect;
 extern const struct holds mysql_holds;
 extern const struct capture_ops mysql_log_ops;

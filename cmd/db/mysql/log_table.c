@@ -82,27 +82,88 @@ note_method(struct draft *draft, MYSQL_ROW row)
 	}
 }
 
+/* MariaDB's catalog shows a DEFAULT partition as MAXVALUE, or as the list (0),
+ * which may also be a real one. */
+static int
+confirm_zero(struct my *my, struct draft *draft, const char *name,
+    const char **values, struct jrn_error *err)
+{
+	struct jrn_buf sql = {0}, clause = {0};
+	MYSQL_RES *result = NULL;
+	MYSQL_ROW row;
+	int rc;
+
+	jrn_buf_puts(&sql, "SHOW CREATE TABLE ");
+	my_name(&sql, draft->table.name);
+	jrn_buf_puts(&clause, "PARTITION ");
+	my_name(&clause, name);
+	jrn_buf_puts(&clause, " VALUES IN (0)");
+	if ((rc = jrn_buf_check(&sql, err)) == JRN_OK &&
+	    (rc = jrn_buf_check(&clause, err)) == JRN_OK &&
+	    (rc = my_query(my, sql.data, NULL, 0, &result, err)) == JRN_OK &&
+	    ((row = mysql_fetch_row(result)) == NULL ||
+		strstr(row[1], clause.data) == NULL))
+		*values = "DEFAULT";
+	mysql_free_result(result);
+	jrn_buf_release(&sql);
+	jrn_buf_release(&clause);
+	return rc;
+}
+
 static int
 note_partitions(struct my *my, struct draft *draft, struct jrn_error *err)
 {
 	MYSQL_RES *result;
 	MYSQL_ROW row;
+	int rc = JRN_OK;
 
 	if (my_query(my, partitions_sql, &draft->table.name, 1, &result, err) <
 	    0)
 		return err->code;
-	for (bool is_first = true; (row = mysql_fetch_row(result)) != NULL;
+	for (bool is_first = true;
+	     rc == JRN_OK && (row = mysql_fetch_row(result)) != NULL;
 	     is_first = false) {
 		const char *values = row[P_VALUES] ? row[P_VALUES] : "DEFAULT";
 		struct jrn_buf key = {0};
 
 		if (is_first)
 			note_method(draft, row);
+		if (*row[P_METHOD] == 'L' && strcmp(values, "MAXVALUE") == 0)
+			values = "DEFAULT";
+		if (my_is_mariadb(my) && *row[P_METHOD] == 'L' &&
+		    strcmp(values, "0") == 0)
+			rc = confirm_zero(my, draft, row[P_NAME], &values, err);
 		jrn_buf_printf(&key, NOTE_PARTITION "%s", row[P_NAME]);
 		draft_set_note(draft, draft_keep(draft, &key),
 		    draft_copy(draft, values, strlen(values)));
 	}
 	mysql_free_result(result);
+	return rc;
+}
+
+int
+my_note_partitions(struct my *my, struct jrn_table *table,
+    struct jrn_arena *arena, struct jrn_error *err)
+{
+	struct jrn_table bare = *table;
+	struct jrn_note *notes;
+	struct draft draft;
+
+	if ((table->flags & JRN_TABLE_PARTITIONED) == 0)
+		return JRN_OK;
+	bare.note_count = 0;
+	draft_begin(&draft, &bare, arena);
+	if (note_partitions(my, &draft, err) < 0)
+		return err->code;
+	notes = draft_array(&draft,
+	    table->note_count + draft.table.note_count + 1, sizeof *notes);
+	if (draft.failed)
+		return jrn_fail_memory(err);
+	for (uint32_t i = 0; i < table->note_count; i++)
+		notes[i] = table->notes[i];
+	for (uint32_t i = 0; i < draft.table.note_count; i++)
+		notes[table->note_count++] = draft.notes[i];
+	table->notes = notes;
 	return JRN_OK;
 }
 

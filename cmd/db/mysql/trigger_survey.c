@@ -303,6 +303,9 @@ visit(struct my *my, struct my_survey *survey, const char *name,
 	rc = my_definition_read(
 	    my, name, &found->definition, &survey->arena, err);
 	if (rc == JRN_OK)
+		rc = my_note_partitions(
+		    my, &found->definition.table, &survey->arena, err);
+	if (rc == JRN_OK)
 		rc = describe(my, survey, found, err);
 	return rc < 0 ? rc : JRN_OK;
 }
