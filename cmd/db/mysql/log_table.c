@@ -190,7 +190,7 @@ int
 log_table_today(struct log_source *source, const char *name,
     struct jrn_table *table, struct jrn_arena *arena, struct jrn_error *err)
 {
-	struct my_definition definition;
+	struct my_definition definition = {0};
 	struct draft draft;
 	const int rc =
 	    my_definition_read(source->my, name, &definition, arena, err);
