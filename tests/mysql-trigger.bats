@@ -275,7 +275,7 @@ has_backlog() {
 	pull
 	assert_no_refresh
 	pull --rebuild
-	is_running "$writer"
+	is_running "$writer" || fail "$(<bench.out)"
 	finish "$writer" KILL
 	wait_until sql_is "$SRC" "SELECT count(*) FROM information_schema.processlist
 		WHERE db = 'src'" 1

@@ -18,7 +18,8 @@ enum {
 	QUICK_TRIES = 200,
 	QUICK_PAUSE_MS = 5,
 	WAITING_TRIES = 10,
-	WAITING_PAUSE_MS = 1000
+	WAITING_PAUSE_MS = 1000,
+	REPREPARE_PAUSE_MS = 60
 };
 
 int
@@ -93,6 +94,31 @@ run_politely(struct my *my, const struct jrn_buf *sql, struct jrn_error *err)
 	return finally(my, "SET lock_wait_timeout = 10", rc, err);
 }
 
+static int
+take_status(void *context, const struct jrn_value *row, struct jrn_error *err)
+{
+	bool *is_zero = context;
+
+	(void)err;
+	*is_zero = row[1].len == 1 && row[1].bytes[0] == '0';
+	return JRN_OK;
+}
+
+/* A prepared statement fails if its table changes under it four times running.
+ */
+static int
+let_writers_prepare(struct my *my, struct jrn_error *err)
+{
+	bool has_none = false;
+
+	if (my_stream(my, "SHOW GLOBAL STATUS LIKE 'Prepared_stmt_count'", NULL,
+		0, take_status, &has_none, err) < 0)
+		return err->code;
+	if (!has_none)
+		clock_sleep_ms(REPREPARE_PAUSE_MS);
+	return JRN_OK;
+}
+
 /* Statements go to a server, or else into a script. */
 struct outlet {
 	struct my *my;
@@ -106,7 +132,9 @@ send_statement(struct outlet *outlet, struct jrn_error *err)
 	int rc = JRN_OK;
 
 	if (outlet->script == NULL) {
-		rc = run_politely(outlet->my, &outlet->sql, err);
+		if ((rc = run_politely(outlet->my, &outlet->sql, err)) ==
+		    JRN_OK)
+			rc = let_writers_prepare(outlet->my, err);
 	} else {
 		jrn_buf_printf(
 		    outlet->script, "%s;;\n", jrn_buf_text(&outlet->sql));
