@@ -450,7 +450,7 @@ keep_writing() {
 	cp backup.db source.db
 	sql "$SRC" "INSERT INTO item VALUES (4, 'pad')"
 	run -1 pull
-	[[ $output == *"the database is an old copy"*--drop* ]]
+	[[ $output == *"the database is an old copy"*--refresh* ]]
 	assert_sql "$SRC" "SELECT count(*) FROM dd_journal" 1
 }
 

@@ -10,7 +10,8 @@ void sql_set_columns(struct jrn_buf *sql, const struct dialect *dialect,
     const struct jrn_table *shape, const struct row_set *set);
 /* "SET a = n.a, ...", with `prefix` before each name on the left. */
 void sql_set_assignments(struct jrn_buf *sql, const struct dialect *dialect,
-    const struct jrn_table *shape, const struct row_set *set, const char *prefix);
+    const struct jrn_table *shape, const struct row_set *set,
+    const char *prefix);
 /* "t.id = n.id AND ..." */
 void sql_set_join(struct jrn_buf *sql, const struct dialect *dialect,
     const struct jrn_table *shape, const struct row_set *set);
@@ -24,10 +25,12 @@ struct row_set_reader {
 /* The reader is closed even after a failure. */
 int row_set_open(struct row_set_reader *reader, const struct jrn_table *shape,
     const struct row_set *set, struct jrn_error *err);
-const struct jrn_value *row_set_row(struct row_set_reader *reader, size_t index);
+const struct jrn_value *row_set_row(
+    struct row_set_reader *reader, size_t index);
 void row_set_close(struct row_set_reader *reader);
 
 /* The error for a set that matched another number of rows than it had to. */
-int row_set_count_error(uint64_t rows, uint64_t expected, struct jrn_error *err);
+int row_set_count_error(
+    uint64_t rows, uint64_t expected, struct jrn_error *err);
 
 #endif

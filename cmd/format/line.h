@@ -44,9 +44,6 @@ void line_as_text(struct page *page, const struct line *line);
 void line_as_json(struct page *page, const struct line *line);
 /* Bytes, or text that is not UTF-8. */
 bool json_needs_base64(const struct jrn_value *value);
-/* A value that is given, as a line has it. */
-void json_value(struct jrn_buf *out, const struct jrn_column *column,
-    const struct jrn_value *value);
 /* Writes what has gathered to the spool, or with NULL to standard output. */
 int page_flush(
     struct page *page, const struct spool *spool, struct jrn_error *err);

@@ -1,6 +1,6 @@
 /* Numbers, values and times as text.  The locale is always "C". */
-#include <inttypes.h>
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

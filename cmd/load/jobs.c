@@ -156,13 +156,13 @@ open_source(struct job *job, struct jrn_error *err)
 	const struct sender *sender = crew->sender;
 	const struct read_ops *read = sender->db->engine->read;
 	struct snapshot *snapshot;
-	int rc =
-	    db_connect(&job->source, sender->model->source, DB_SOURCE, err);
+	int rc;
 
-	if (rc == JRN_OK)
-		rc = read->join != NULL
-		    ? read->join(job->source, sender->snapshot, &snapshot, err)
-		    : read->open(job->source, &sender->header, &snapshot, err);
+	if (db_connect(&job->source, sender->model->source, DB_SOURCE, err) < 0)
+		return err->code;
+	rc = read->join != NULL
+	    ? read->join(job->source, sender->snapshot, &snapshot, err)
+	    : read->open(job->source, &sender->header, &snapshot, err);
 	if (rc < 0)
 		return rc;
 	job->snapshot = snapshot;

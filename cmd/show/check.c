@@ -53,7 +53,7 @@ check_tails(const char *journal, struct checked *found, struct jrn_error *err)
 		found->tail_bytes += list[i].tail_bytes;
 		if (list[i].tail_bytes > 0)
 			message_warn("%s has an unfinished tail of %s after "
-			             "sequence %" PRIu64
+				     "sequence %" PRIu64
 				     ": a capture is writing it, or the next "
 				     "will repair it",
 			    list[i].name,

@@ -72,7 +72,7 @@ my_table_open(struct db *db, const char *schema, const char *name,
     struct target_table **table, struct jrn_error *err)
 {
 	struct my *my = my_of(db);
-	struct my_definition definition;
+	struct my_definition definition = {0};
 	struct jrn_arena arena = {0};
 	int rc;
 

@@ -26,10 +26,23 @@ enum type_oid {
 	OID_VARCHAR = 1043
 };
 
-union single {
-	float f;
+static float
+single_of(uint32_t bits)
+{
+	float single;
+
+	memcpy(&single, &bits, sizeof single);
+	return single;
+}
+
+static uint32_t
+bits_of(float single)
+{
 	uint32_t bits;
-};
+
+	memcpy(&bits, &single, sizeof bits);
+	return bits;
+}
 
 static uint64_t
 get_number(const char *bytes, size_t size)
@@ -114,7 +127,7 @@ decode_float(uint64_t bits, size_t size)
 	struct jrn_value value = {.kind = JRN_FLOAT, .u = bits};
 
 	if (size == sizeof(float))
-		value.f = (union single){.bits = (uint32_t)bits}.f;
+		value.f = single_of((uint32_t)bits);
 	if (isnan(value.f))
 		value.f = NAN;
 	return value;
@@ -230,8 +243,7 @@ put_field(char *out, Oid type, const struct jrn_value *value)
 	size = (size_t)size_as(type, value);
 	out = put_number(out, size, LENGTH_SIZE);
 	if (type == OID_FLOAT4)
-		return put_number(
-		    out, (union single){.f = (float)value->f}.bits, size);
+		return put_number(out, bits_of((float)value->f), size);
 	if (value->kind == JRN_INT || value->kind == JRN_FLOAT)
 		return put_number(out, value->u, size);
 	if (size > 0)

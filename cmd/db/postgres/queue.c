@@ -62,7 +62,8 @@ check_result(struct pg *pg, const struct pg_pending *pending, PGresult *result,
 		return JRN_OK;
 	pg->queue->last_rows = rows = pg_changed_rows(result);
 	if (pending->expect == PG_EXPECT_SET)
-		return rows == pending->rows ? JRN_OK
+		return rows == pending->rows
+		    ? JRN_OK
 		    : row_set_count_error(rows, pending->rows, err);
 	if (rows == 1 || pending->expect == PG_EXPECT_ANY)
 		return JRN_OK;
