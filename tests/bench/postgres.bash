@@ -247,10 +247,12 @@ bench_delay() {
 	report 'delay at 200 transactions a second' subscription peer ms
 }
 
-# rate FILE
+# rate FILE  Autovacuum must not start on what the step before left.
 rate() {
+	psql_on "$SRC" 'VACUUM ANALYZE'
+	psql_on "$TGT" 'VACUUM ANALYZE'
 	settle
-	pgbench --no-vacuum --client 4 --transactions "$(sized 2500)" "$SRC" |
+	pgbench --no-vacuum --client 4 --transactions "$(sized 5000)" "$SRC" |
 		awk '$1 == "tps" { print $3 }' >>"$1"
 }
 

@@ -25,6 +25,22 @@ take_row(void *context, char *data, size_t len, struct jrn_error *err)
 	return reading->take(reading->context, err);
 }
 
+/* Decoding starts where the slot last found a place to, which a bulk read does
+ * not move.  Advancing the slot to where it is finds a later one, cheaply. */
+static int
+skip_released(
+    struct pg *pg, const struct pg_capture *capture, struct jrn_error *err)
+{
+	const char *name = capture->name;
+
+	return pg_query(pg,
+	    "SELECT pg_replication_slot_advance(slot_name, "
+	    "confirmed_flush_lsn) "
+	    "FROM pg_replication_slots WHERE slot_name = $1 "
+	    "AND confirmed_flush_lsn - restart_lsn > 16e6",
+	    &name, 1, NULL, err);
+}
+
 int
 pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
     struct pgoutput_message *message, int (*take)(void *, struct jrn_error *),
@@ -46,9 +62,11 @@ pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
 		return err->code;
 	rc = pg_exec(pg, PG_DECODING_MEMORY_SQL "; SET work_mem = '64MB'", err);
 	if (rc == JRN_OK)
-		do
-			rc = pg_copy_out(pg, sql, take_row, &reading, err);
-		while (rc < 0 && !reading.input.has_begun &&
+		do {
+			if ((rc = skip_released(pg, capture, err)) == JRN_OK)
+				rc = pg_copy_out(
+				    pg, sql, take_row, &reading, err);
+		} while (rc < 0 && !reading.input.has_begun &&
 		    pg_slot_may_come_free(pg, &tries));
 	pg_close(pg);
 	/* If it is more than a limit on temporary files, the stream will say.
