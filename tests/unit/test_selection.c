@@ -91,8 +91,8 @@ suggests_the_nearest_table(void **state)
 static void
 selections_add_up(void **state)
 {
-	const struct selection sales = {
-	    GLOBS("sales.*", "a, b!"), GLOBS("*.log", "*.tmp")};
+	const struct selection sales = {.tables = GLOBS("sales.*", "a, b!"),
+	    .exclude = GLOBS("*.log", "*.tmp")};
 	const struct selection log = {.tables = GLOBS("sales.log")};
 	struct jrn_buf text = {0};
 
