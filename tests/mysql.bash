@@ -134,7 +134,8 @@ mysql_configure() {
 mysql_start() {
 	local folder=$SERVERS/$1
 
-	rm -f "$folder/process"
+	# MySQL takes a killed server that is not yet reaped for a live one.
+	rm -f "$folder/process" "$folder/socket.lock"
 	# shellcheck disable=SC2016 # for the inner shell to expand
 	as_server_user setsid --fork sh -c 'echo $$ >"$0" && exec "$@"' \
 		"$folder/process" "$(mysql_server_program "$1")" \
