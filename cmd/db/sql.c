@@ -330,3 +330,16 @@ write_state_error(const struct db *db, struct jrn_error *err)
 	    "another process has changed this task's state in %s", db->label);
 	return jrn_hint(err, "Run only one process for each task.");
 }
+
+/* A deferrable key could refuse a passing duplicate. */
+const struct jrn_index *
+sql_primary_index(const struct jrn_table *table)
+{
+	for (uint32_t i = 0; i < table->index_count; i++)
+		if ((table->indexes[i].flags &
+			(JRN_INDEX_PRIMARY | JRN_INDEX_DEFERRABLE)) ==
+			JRN_INDEX_PRIMARY &&
+		    table->indexes[i].columns.count > 0)
+			return &table->indexes[i];
+	return NULL;
+}

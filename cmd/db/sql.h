@@ -121,6 +121,9 @@ int write_count_error(enum write_op op, uint64_t rows, struct jrn_error *err);
 /* The error for a statement on our own tables that had to change one row. */
 int write_state_error(const struct db *db, struct jrn_error *err);
 
+/* The index that becomes a new table's PRIMARY KEY, or NULL. */
+const struct jrn_index *sql_primary_index(const struct jrn_table *table);
+
 /* Whether SQL from a journal is a mere fragment: its quotes and brackets close,
  * and outside quotes it has no semicolon, comment or subquery. */
 bool sql_is_fragment(const char *text);

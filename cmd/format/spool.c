@@ -1,25 +1,16 @@
-/* The file is unlinked at once, so that no crash leaves rows behind. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/scratch.h"
 #include "format/spool.h"
-
-static const char *
-folder(void)
-{
-	const char *path = getenv("TMPDIR");
-
-	return path != NULL && path[0] != '\0' ? path : "/tmp";
-}
 
 static int
 fail(struct jrn_error *err)
 {
 	jrn_fail(err, JRN_EIO, "cannot use a temporary file in \"%s\": %s",
-	    folder(), strerror(errno));
+	    scratch_folder(), strerror(errno));
 	return jrn_hint(
 	    err, "Set TMPDIR to a folder that is writable and has room.");
 }
@@ -27,20 +18,10 @@ fail(struct jrn_error *err)
 int
 spool_open(struct spool *spool, struct jrn_error *err)
 {
-	struct jrn_buf path = {0};
-	int rc;
-
 	spool_close(spool);
-	jrn_buf_printf(&path, "%s/jrn-output-XXXXXX", folder());
-	if ((rc = jrn_buf_check(&path, err)) == JRN_OK) {
-		spool->fd = mkstemp(path.data);
-		spool->is_open = spool->fd >= 0;
-		if (!spool->is_open || unlink(path.data) < 0 ||
-		    fcntl(spool->fd, F_SETFD, FD_CLOEXEC) < 0)
-			rc = fail(err);
-	}
-	jrn_buf_release(&path);
-	return rc;
+	spool->fd = scratch_open();
+	spool->is_open = spool->fd >= 0;
+	return spool->is_open ? JRN_OK : fail(err);
 }
 
 int

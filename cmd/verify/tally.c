@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "cli/scratch.h"
 #include "verify/tally.h"
 
 enum { FIRST_SIZE = 1024, PART_BITS = 6 };
@@ -37,19 +37,11 @@ grow(struct tally *tally)
 	return true;
 }
 
-static const char *
-temporary_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder != NULL && folder[0] != '\0' ? folder : "/tmp";
-}
-
 static int
 fail_file(struct jrn_error *err)
 {
 	jrn_fail(err, JRN_EIO, "cannot use a temporary file in \"%s\": %s",
-	    temporary_folder(), strerror(errno));
+	    scratch_folder(), strerror(errno));
 	return jrn_hint(
 	    err, "Set TMPDIR to a folder with room for 64 bytes a row.");
 }
@@ -57,18 +49,7 @@ fail_file(struct jrn_error *err)
 static int
 open_part(FILE **part, struct jrn_error *err)
 {
-	struct jrn_buf path = {0};
-	int rc, fd = -1;
-
-	jrn_buf_printf(&path, "%s/jrn-verify.XXXXXX", temporary_folder());
-	if ((rc = jrn_buf_check(&path, err)) == JRN_OK &&
-	    ((fd = mkstemp(path.data)) < 0 || unlink(path.data) < 0 ||
-		(*part = fdopen(fd, "w+b")) == NULL))
-		rc = fail_file(err);
-	if (rc < 0 && fd >= 0)
-		(void)close(fd);
-	jrn_buf_release(&path);
-	return rc;
+	return (*part = scratch_stream()) != NULL ? JRN_OK : fail_file(err);
 }
 
 static int

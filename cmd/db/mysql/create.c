@@ -43,19 +43,6 @@ check_name(const char *kind, const char *name, struct jrn_error *err)
 	    err, "Give it another name, or leave the table out with -X.");
 }
 
-/* A deferrable key could refuse a passing duplicate. */
-static const struct jrn_index *
-find_primary(const struct jrn_table *table)
-{
-	for (uint32_t i = 0; i < table->index_count; i++)
-		if ((table->indexes[i].flags &
-			(JRN_INDEX_PRIMARY | JRN_INDEX_DEFERRABLE)) ==
-			JRN_INDEX_PRIMARY &&
-		    table->indexes[i].columns.count > 0)
-			return &table->indexes[i];
-	return NULL;
-}
-
 static bool
 is_in_primary(const struct creation *c, uint32_t at)
 {
@@ -158,7 +145,8 @@ next_concession(const struct creation *c)
 int
 my_create(struct db *db, const struct jrn_table *table, struct jrn_error *err)
 {
-	struct creation c = {my_of(db), table, .primary = find_primary(table)};
+	struct creation c = {
+	    my_of(db), table, .primary = sql_primary_index(table)};
 	int rc;
 
 	if (my_settle(c.my, err) < 0 ||

@@ -4,23 +4,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/scratch.h"
 #include "db/mysql/log.h"
 
 enum { MOST_HELD = 4 << 20 };
-
-static const char *
-folder(void)
-{
-	const char *name = getenv("TMPDIR");
-
-	return name != NULL && name[0] != '\0' ? name : "/tmp";
-}
 
 static int
 fail_file(struct jrn_error *err)
 {
 	jrn_fail(err, JRN_EAGAIN,
-	    "cannot keep a large transaction in \"%s\": %s", folder(),
+	    "cannot keep a large transaction in \"%s\": %s", scratch_folder(),
 	    strerror(errno));
 	return jrn_hint(
 	    err, "Set TMPDIR to a folder that is writable and has room.");
@@ -29,18 +22,8 @@ fail_file(struct jrn_error *err)
 static int
 open_file(struct log_spool *spool, struct jrn_error *err)
 {
-	struct jrn_buf path = {0};
-	int fd = -1, rc;
-
-	jrn_buf_printf(&path, "%s/jrn-spool-XXXXXX", folder());
-	if ((rc = jrn_buf_check(&path, err)) == JRN_OK &&
-	    ((fd = mkstemp(path.data)) < 0 || unlink(path.data) < 0 ||
-		(spool->file = fdopen(fd, "w+")) == NULL))
-		rc = fail_file(err);
-	if (rc < 0 && fd >= 0)
-		(void)close(fd);
-	jrn_buf_release(&path);
-	return rc;
+	return (spool->file = scratch_stream()) != NULL ? JRN_OK
+							: fail_file(err);
 }
 
 static int

@@ -120,25 +120,6 @@ write_copy(struct jrn_buf *sql, const struct jrn_table *shape,
 }
 
 static int
-send_copy(struct pg *pg, const char *sql, struct jrn_error *err)
-{
-	struct jrn_error ignored;
-	PGresult *result;
-	int rc;
-
-	if (!PQsendQuery(pg->conn, sql))
-		return pg_fail(pg, NULL, err);
-	if ((rc = pg_next_result(pg, &result, err)) < 0)
-		return rc;
-	if (PQresultStatus(result) != PGRES_COPY_IN) {
-		rc = pg_fail(pg, result, err);
-		(void)pg_finish(pg, NULL, &ignored);
-	}
-	PQclear(result);
-	return rc;
-}
-
-static int
 begin_copy(struct pg *pg, const struct pg_table *table,
     const struct jrn_value *row, uint64_t tag, struct jrn_error *err)
 {
@@ -157,7 +138,7 @@ begin_copy(struct pg *pg, const struct pg_table *table,
 	jrn_buf_printf(&copy->relation, "COPY %s, ", table->table.shape->name);
 	if ((rc = jrn_buf_check(&sql, err)) == JRN_OK &&
 	    (rc = jrn_buf_check(&copy->relation, err)) == JRN_OK)
-		rc = send_copy(pg, sql.data, err);
+		rc = pg_start_copy(pg, sql.data, PGRES_COPY_IN, err);
 	jrn_buf_release(&sql);
 	if (rc < 0)
 		return pg_refuse(pg, tag, err);

@@ -122,6 +122,10 @@ typedef int pg_copy_fn(
 int pg_copy_out(struct pg *pg, const char *sql, pg_copy_fn *take, void *context,
     struct jrn_error *err);
 
+/* Sends a command, and fails unless it begins that kind of COPY. */
+int pg_start_copy(struct pg *pg, const char *sql, ExecStatusType wanted,
+    struct jrn_error *err);
+
 /* Takes every result of what was sent, and returns the first failure.  `last`
  * is as `result` of pg_query(). */
 int pg_finish(struct pg *pg, PGresult **last, struct jrn_error *err);

@@ -216,3 +216,23 @@ pg_copy_out(struct pg *pg, const char *sql, pg_copy_fn *take, void *context,
 	PQclear(result);
 	return rc < 0 ? give_up(pg, rc) : pg_finish(pg, NULL, err);
 }
+
+int
+pg_start_copy(struct pg *pg, const char *sql, ExecStatusType wanted,
+    struct jrn_error *err)
+{
+	struct jrn_error ignored;
+	PGresult *result;
+	int rc;
+
+	if (!PQsendQuery(pg->conn, sql))
+		return pg_fail(pg, NULL, err);
+	if ((rc = pg_next_result(pg, &result, err)) < 0)
+		return rc;
+	if (PQresultStatus(result) != wanted) {
+		rc = pg_fail(pg, result, err);
+		(void)pg_finish(pg, NULL, &ignored);
+	}
+	PQclear(result);
+	return rc;
+}

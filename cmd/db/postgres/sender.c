@@ -16,25 +16,6 @@ enum {
 	STATUS_SIZE = 34
 };
 
-static int
-request(struct pg *pg, const char *sql, struct jrn_error *err)
-{
-	struct jrn_error ignored;
-	PGresult *result;
-	int rc;
-
-	if (!PQsendQuery(pg->conn, sql))
-		return pg_fail(pg, NULL, err);
-	if ((rc = pg_next_result(pg, &result, err)) < 0)
-		return rc;
-	if (PQresultStatus(result) != PGRES_COPY_BOTH) {
-		rc = pg_fail(pg, result, err);
-		(void)pg_finish(pg, NULL, &ignored);
-	}
-	PQclear(result);
-	return rc;
-}
-
 int
 pg_sender_start(struct pg_sender *sender, const struct pg_capture *capture,
     uint64_t lsn, struct jrn_error *err)
@@ -54,7 +35,7 @@ pg_sender_start(struct pg_sender *sender, const struct pg_capture *capture,
 		 PG_DECODING_MEMORY_SQL "; SET wal_sender_timeout = '60s'",
 		 err)) == JRN_OK)
 		do
-			rc = request(pg, sql, err);
+			rc = pg_start_copy(pg, sql, PGRES_COPY_BOTH, err);
 		while (rc < 0 && pg_slot_may_come_free(pg, &tries));
 	if (rc < 0) {
 		if (pg_failed_with(pg, "55006"))

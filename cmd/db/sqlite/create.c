@@ -13,19 +13,6 @@ is_from_sqlite(const struct jrn_table *table)
 	return strcmp(table->engine, "sqlite") == 0;
 }
 
-/* The index that becomes the table's PRIMARY KEY, or NULL. */
-static const struct jrn_index *
-primary_key(const struct jrn_table *table)
-{
-	for (uint32_t i = 0; i < table->index_count; i++)
-		if ((table->indexes[i].flags &
-			(JRN_INDEX_PRIMARY | JRN_INDEX_DEFERRABLE)) ==
-			JRN_INDEX_PRIMARY &&
-		    table->indexes[i].columns.count > 0)
-			return &table->indexes[i];
-	return NULL;
-}
-
 static bool
 is_plain_bounds(const char *text)
 {
@@ -56,7 +43,7 @@ is_plain_type(const char *type)
 static bool
 becomes_rowid(const struct jrn_table *table, uint32_t at)
 {
-	const struct jrn_index *key = primary_key(table);
+	const struct jrn_index *key = sql_primary_index(table);
 	const struct jrn_column *column = &table->columns[at];
 
 	if (key == NULL || key->columns.count != 1 || key->columns.at[0] != at)
@@ -180,7 +167,7 @@ static int
 table_sql(
     struct jrn_buf *sql, const struct jrn_table *table, struct jrn_error *err)
 {
-	const struct jrn_index *key = primary_key(table);
+	const struct jrn_index *key = sql_primary_index(table);
 	const bool strict = is_strict(table);
 	int rc = JRN_OK;
 
