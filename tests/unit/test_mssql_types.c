@@ -28,7 +28,8 @@
 	}
 
 static const struct ms_code_page utf8 = {"Any_UTF8", 65001, NULL};
-static const struct ms_code_page japanese = {"Japanese_CI_AS", 932, &utf8};
+static const struct ms_code_page viet = {"Vietnamese_CI_AS", 1258, &utf8};
+static const struct ms_code_page japanese = {"Japanese_CI_AS", 932, &viet};
 static const struct ms_code_page latin = {"Latin1_CI_AS", 1252, &japanese};
 static const struct ms microsoft = {
     .flavour = MS_MICROSOFT, .code_pages = &latin};
@@ -291,6 +292,13 @@ what_the_server_would_alter_is_refused(void **state)
 	    {"real", FLOAT(0x1p-149), .why = "too close to zero"},
 	    {"nvarchar(2)", TEXT("a😀"), .why = "counts as two"},
 	    {"varchar(9)", TEXT("Ł"), .why = "code page lacks"},
+	    {"varchar(9)", TEXT("a\U000e0061"), .why = "code page lacks"},
+	    {"varchar(9)", TEXT("¥"), "code page lacks",
+		.collation = "Japanese_CI_AS"},
+	    {"varchar(9)", TEXT("\u1ebf"), "code page lacks",
+		.collation = "Vietnamese_CI_AS"},
+	    {"varchar(1)", TEXT("\u00ea\u0301"), "too long",
+		.collation = "Vietnamese_CI_AS"},
 	    {"varchar(3)", TEXT("表表"), "too long",
 		.collation = "Japanese_CI_AS"},
 	    {"varchar(3)", TEXT("éé"), "too long", .collation = "Any_UTF8"},

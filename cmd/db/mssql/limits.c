@@ -1,6 +1,5 @@
 /* The limits of SQL Server's types that no logical type tells.  Beyond most of
  * them the server would round, or store a ?, without a word. */
-#include <errno.h>
 #include <float.h>
 #include <iconv.h>
 #include <math.h>
@@ -10,9 +9,12 @@
 #include "db/mssql/types.h"
 #include "format/value.h"
 
-enum { UTF8_PAGE = 65001, LATIN_PAGE = 1252 };
-
-static const char too_long[] = "it is too long";
+enum {
+	UTF8_PAGE = 65001,
+	LATIN_PAGE = 1252,
+	LAST_DOUBLE_BYTE_PAGE = 950,
+	CHARACTER_ROOM = 16
+};
 
 size_t
 ms_units(const char *text, size_t len)
@@ -166,27 +168,85 @@ is_undefined_byte(int page, const char *text, size_t len)
 	    memchr(undefined, text[1], sizeof undefined - 1) != NULL;
 }
 
-/* False if a character would be lost, or replaced by a like one. */
-static bool
-measure(iconv_t to_page, int page, const char *text, size_t len, size_t *bytes)
+/* Of one character; 0 if it fails. */
+static size_t
+convert(iconv_t way, const char *text, size_t len, char room[CHARACTER_ROOM])
 {
-	char *in = (char *)text;
+	char *in = (char *)text, *out = room;
+	size_t left = CHARACTER_ROOM;
 
-	for (*bytes = 0; len > 0;) {
-		char room[512], *out = room;
-		size_t left = sizeof room;
-		const size_t replaced = iconv(to_page, &in, &len, &out, &left);
+	if (iconv(way, &in, &len, &out, &left) != 0 ||
+	    iconv(way, NULL, NULL, &out, &left) != 0)
+		return 0;
+	return CHARACTER_ROOM - left;
+}
 
-		*bytes += sizeof room - left;
-		if (replaced == 0 || (replaced == (size_t)-1 && errno == E2BIG))
-			continue;
-		if (!is_undefined_byte(page, in, len))
-			return false;
-		in += 2;
-		len -= 2;
-		++*bytes;
+struct converter {
+	int page;
+	iconv_t to_page;
+	iconv_t from_page;
+};
+
+/* A character's bytes in the page, or 0 if it has none.  Without a word, iconv
+ * drops some, puts a like one for others, and takes accents off their letters.
+ */
+static size_t
+size_in_page(const struct converter *c, const char *character, size_t len)
+{
+	char there[CHARACTER_ROOM], back[CHARACTER_ROOM];
+	size_t size;
+
+	if (len == 1 || is_undefined_byte(c->page, character, len))
+		return 1;
+	size = convert(c->to_page, character, len, there);
+	if (size == 0 || (size > 1 && c->page > LAST_DOUBLE_BYTE_PAGE) ||
+	    convert(c->from_page, there, size, back) != len)
+		return 0;
+	return memcmp(back, character, len) == 0 ? size : 0;
+}
+
+static const char *
+add_sizes(
+    const struct converter *c, const char *text, size_t len, size_t *bytes)
+{
+	uint32_t code;
+
+	*bytes = 0;
+	for (size_t i = 0, step, size; i < len; i += step) {
+		if ((step = utf8_decode(text + i, len - i, &code)) == 0 ||
+		    (size = size_in_page(c, text + i, step)) == 0)
+			return "the column's code page lacks one of its "
+			       "characters";
+		*bytes += size;
 	}
-	return true;
+	return NULL;
+}
+
+static bool
+is_open(iconv_t way)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): iconv's own */
+	return way != (iconv_t)-1;
+}
+
+/* NULL, or why the page cannot hold the text. */
+static const char *
+measure(int page, const char *text, size_t len, size_t *bytes)
+{
+	const char *why =
+	    "it is not ASCII, and the column's code page is unknown here";
+	struct converter c = {.page = page};
+	char name[INT_TEXT];
+
+	(void)snprintf(name, sizeof name, "CP%d", page);
+	if (!is_open(c.to_page = iconv_open(name, "UTF-8")))
+		return why;
+	if (is_open(c.from_page = iconv_open("UTF-8", name))) {
+		why = add_sizes(&c, text, len, bytes);
+		(void)iconv_close(c.from_page);
+	}
+	(void)iconv_close(c.to_page);
+	return why;
 }
 
 const char *
@@ -194,21 +254,10 @@ ms_limit_of_page(
     const struct ms_type *type, int page, const struct jrn_value *text)
 {
 	size_t bytes = length_in(type, text);
-	char name[INT_TEXT];
-	iconv_t to_page;
-	bool is_whole;
+	const char *why;
 
-	if (page != UTF8_PAGE && !is_ascii(text->bytes, bytes)) {
-		(void)snprintf(name, sizeof name, "CP%d", page);
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr): iconv's own */
-		if ((to_page = iconv_open(name, "UTF-8")) == (iconv_t)-1)
-			return "it is not ASCII, and the column's code page is "
-			       "unknown here";
-		is_whole = measure(to_page, page, text->bytes, bytes, &bytes);
-		(void)iconv_close(to_page);
-		if (!is_whole)
-			return "the column's code page lacks one of its "
-			       "characters";
-	}
-	return type->size > 0 && bytes > type->size ? too_long : NULL;
+	if (page != UTF8_PAGE && !is_ascii(text->bytes, bytes) &&
+	    (why = measure(page, text->bytes, bytes, &bytes)) != NULL)
+		return why;
+	return type->size > 0 && bytes > type->size ? "it is too long" : NULL;
 }
