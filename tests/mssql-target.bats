@@ -188,8 +188,8 @@ GO
 		create table c (id int not null primary key, p int,
 		constraint up foreign key (p) references p (id) on delete cascade)"
 	sql "$SRC" "$tables; insert into p values (1), (2); insert into c values (1, null)"
-	sql "$TGT" "$tables"$'\nGO\ncreate trigger audit on p after insert as delete from c'
-	for culprit in 'trigger "audit"' 'foreign key "up'; do
+	sql "$TGT" "$tables"$'\nGO\ncreate trigger jrn_audit on p after insert as delete from c'
+	for culprit in 'trigger "jrn_audit"' 'foreign key "up'; do
 		run -2 jrn-load -s "$SRC" -t "$TGT"
 		[[ $output == *"$culprit"* && ${lines[-1]} =~ ALTER\ TABLE.*\; ]]
 		sql "$TGT" "${BASH_REMATCH[0]}"

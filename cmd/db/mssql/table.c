@@ -4,10 +4,10 @@
  * disable them in each transaction would lock every reader out.  So a table
  * where they would act is refused. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/message.h"
 #include "db/mssql/target.h"
+#include "db/mssql/trigger.h"
 
 /* Each row is a kind, a name, and the schema and the table that it belongs to.
  */
@@ -23,15 +23,6 @@ static const char actors_sql[] =
     "ORDER BY 1, 2";
 
 enum actor { ACTOR_TRIGGER, ACTOR_CASCADE, ACTOR_CHECK };
-
-/* On Babelfish one character may come first, to decide the order of firing. */
-static bool
-is_own_trigger(const char *name)
-{
-	const char *prefix = strstr(name, "jrn_");
-
-	return prefix != NULL && prefix - name <= 1;
-}
 
 static int
 refuse_trigger(
@@ -100,7 +91,7 @@ refuse_actors(
 
 		if (row[0].i != ACTOR_TRIGGER)
 			rc = mind_foreign_key(ms, shape, row, err);
-		else if (!is_own_trigger(row[1].bytes))
+		else if (!ms_is_our_trigger(row[1].bytes))
 			rc = refuse_trigger(shape, row[1].bytes, err);
 	}
 	jrn_arena_release(&arena);
