@@ -9,11 +9,12 @@
 enum { LATE_ANSWER_MS = 3000 };
 
 /* An address may lead to several servers, and another knows nothing of ours.
- * A session's number is soon used again. */
+ * A session's number is soon used again, most likely by the probe itself. */
 #define ON_OUR_SERVER "CHECKSUM(" MS_SERVER_MARK ") = %ld"
 #define OUR_SESSION                                                            \
 	"SELECT 1 FROM sys.dm_exec_sessions "                                  \
-	"WHERE session_id = %ld AND host_process_id = %ld"
+	"WHERE session_id = %ld AND host_process_id = %ld "                    \
+	"AND session_id <> @@SPID"
 
 static bool
 finds_row(DBPROCESS *process)
