@@ -116,7 +116,8 @@ ms_take_off_constraints(struct altering *a, const struct column_change *change,
 		return JRN_OK;
 	if (ms_query(a->ms,
 		&(struct ms_request){sql,
-		    (const struct ms_param[]){ms_int((int32_t)a->shape->id),
+		    (const struct ms_param[]){
+			ms_int(ms_object_id(a->shape->id)),
 			ms_int(old_of(a, change)->id)},
 		    .param_count = 2},
 		&rows, &a->arena, err) < 0)

@@ -152,6 +152,13 @@ int ms_encode(const struct ms *ms, const struct jrn_column *column,
  * sign, and a column's is its column_id.  The key is the primary key, or else
  * the first plain unique index on NOT NULL columns. */
 
+/* The object_id that a table's id stands for. */
+static inline int32_t
+ms_object_id(uint64_t table_id)
+{
+	return (int32_t)(uint32_t)table_id;
+}
+
 /* Reads one definition, of ours or a user's, for jrn_table_free(); JRN_END if
  * that is no table.  A schema of "" is the default one. */
 int ms_definition_read(struct ms *ms, const char *schema, const char *name,

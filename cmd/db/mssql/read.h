@@ -29,13 +29,6 @@ bool ms_met_a_migration(const struct ms *ms, const struct jrn_error *err);
 int ms_table_size(struct ms *ms, uint64_t id, struct table_facts *facts,
     struct jrn_error *err);
 
-/* The object_id that a table's id stands for. */
-static inline int32_t
-ms_object_id(uint64_t table_id)
-{
-	return (int32_t)(uint32_t)table_id;
-}
-
 /* Rows: scan.c */
 
 /* As read_ops.scan, of a table that is known to be readable.  The values of

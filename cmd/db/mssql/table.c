@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/message.h"
+#include "db/mssql/structure.h"
 #include "db/mssql/target.h"
 #include "db/mssql/trigger.h"
 
@@ -30,9 +31,8 @@ refuse_trigger(
 {
 	struct jrn_buf cure = {0};
 
-	jrn_buf_puts(&cure, "ALTER TABLE ");
-	ms_table(&cure, shape->schema, shape->name);
-	jrn_buf_puts(&cure, " DISABLE TRIGGER ");
+	ms_begin_alter(&cure, shape);
+	jrn_buf_puts(&cure, "DISABLE TRIGGER ");
 	ms_name(&cure, name);
 	jrn_fail(err, JRN_EUSAGE,
 	    "target table \"%s\": trigger \"%s\" would repeat what the source "
@@ -80,7 +80,7 @@ static int
 refuse_actors(
     struct ms *ms, const struct jrn_table *shape, struct jrn_error *err)
 {
-	const struct ms_param id = ms_int((int32_t)(uint32_t)shape->id);
+	const struct ms_param id = ms_int(ms_object_id(shape->id));
 	const struct ms_request request = {actors_sql, &id, 1, true};
 	struct jrn_arena arena = {0};
 	struct ms_rows rows;

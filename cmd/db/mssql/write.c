@@ -80,15 +80,6 @@ ms_mind_transaction(struct ms *ms, int rc, const struct jrn_error *err)
 }
 
 static int
-take_need(void *context, const struct jrn_value *row, struct jrn_error *err)
-{
-	struct findings *findings = context;
-
-	findings_add(findings, row[0].i == 1, row[1].bytes, row[2].bytes);
-	return findings->failed ? jrn_fail_memory(err) : JRN_OK;
-}
-
-static int
 check_target(struct db *db, struct findings *findings, struct jrn_error *err)
 {
 	struct jrn_arena arena = {0};
@@ -98,10 +89,11 @@ check_target(struct db *db, struct findings *findings, struct jrn_error *err)
 	if (rc == JRN_OK)
 		rc = ms_query(ms_of(db), &(struct ms_request){.sql = needs_sql},
 		    &rows, &arena, err);
-	for (size_t i = 0; rc == JRN_OK && i < rows.count; i++)
-		rc = take_need(findings, rows.at[i], err);
+	for (size_t i = 0; i < rows.count; i++)
+		findings_add(findings, rows.at[i][0].i == 1,
+		    rows.at[i][1].bytes, rows.at[i][2].bytes);
 	jrn_arena_release(&arena);
-	return rc;
+	return rc == JRN_OK && findings->failed ? jrn_fail_memory(err) : rc;
 }
 
 /* Babelfish has one set of names for all its databases, and may give a wait
