@@ -147,6 +147,16 @@ sequences() {
 	[[ $(jrn-checkpoint -j shop --list | wc -l) == 2 ]]
 }
 
+@test "a fed load ends only the reloads that it covers" {
+	jrn-load -s "$SRC" -j shop -n feed | jrn-apply -n feed --state shop --exec 'cat >got'
+	jrn-checkpoint -j shop -n feed --recover load -T orders
+	jrn-load -s "$SRC" -j shop -n feed -T notes | jrn-apply -n feed --state shop --exec 'cat >got'
+	run -2 feed --exec cat
+	[[ $output == *'is to be loaded again'* ]]
+	jrn-load -s "$SRC" -j shop -n feed -T orders | jrn-apply -n feed --state shop --exec 'cat >got'
+	feed --exec cat
+}
+
 @test "as streams, a load and its changes reach another jrn-apply exactly once" {
 	far=(-n feed --format jrn --exec 'jrn-apply -t sqlite:far.db && test ! -e lost')
 	jrn-load -s "$SRC" -j shop -n feed | jrn-apply "${far[@]}"

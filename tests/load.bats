@@ -72,6 +72,22 @@ clearing() {
 	on_each_target clearing
 }
 
+into_itself() {
+	local alias=${SRC/127.0.0.1/localhost}
+
+	[[ $SRC != sqlite:* ]] || { ln -s "${SRC#sqlite:}" link.db && alias=sqlite:link.db; }
+	[[ $alias != "$SRC" ]]
+	run -2 jrn-load -s "$SRC" -t "$alias" -o clear_before_load=yes
+	[[ $output == *"both the source and the target"* ]]
+	assert_sql "$SRC" 'SELECT count(*) FROM item' 3
+}
+
+@test "a load into its own source is refused, under any name" {
+	on_each_server into_itself
+	open_shop sqlite-trigger sqlite
+	into_itself
+}
+
 resumed_by_rerun() {
 	add_big
 	capture --init
@@ -90,6 +106,20 @@ resumed_by_rerun() {
 
 @test "an interrupted load resumes in each target" {
 	on_each_target resumed_by_rerun
+}
+
+@test "keys that only SQLite's primary key tells apart outlast an interrupted load" {
+	open_shop sqlite-trigger sqlite
+	sql "$SRC" "CREATE TABLE big (id text COLLATE RTRIM NOT NULL, v,
+		  PRIMARY KEY (id COLLATE BINARY));
+		WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 69999)
+		INSERT INTO big SELECT (i / 7) || substr('      ', 1, i % 7), i FROM n"
+	capture --init
+	jrn-load -s "$SRC" -j shop -o compress=0 >stream
+	run -1 bash -c 'head -c -1000 stream | jrn-apply -t "$1"' - "$TGT"
+	load_shop
+	sql "$SRC" "DELETE FROM big WHERE v = 3; UPDATE big SET v = 'new' WHERE v = 9"
+	level -o repair=yes
 }
 
 @test "a pipe resumes with --from, and restarts the table without it" {

@@ -380,6 +380,14 @@ last_row() {
 		INSERT INTO t VALUES (7); SELECT * FROM sqlite_sequence" "t|7"
 }
 
+@test "--rebuild is not taken together with another job" {
+	start_items
+	for job in --print-sql --check --drop --init; do
+		run -2 pull --rebuild "$job"
+		[[ $output == *'two jobs'* ]]
+	done
+}
+
 @test "--drop keeps a sqlite_sequence that the application has come to need" {
 	start_items
 	sql "$SRC" "CREATE TABLE t (id INTEGER PRIMARY KEY AUTOINCREMENT)"

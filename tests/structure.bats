@@ -514,3 +514,15 @@ lock_and_drop() {
 	finish "$BG_PID"
 	[[ $status == 0 ]]
 }
+
+@test "a table that SQLite rebuilds keeps its AUTOINCREMENT" {
+	open_shop postgres sqlite
+	sql "$TGT" "CREATE TABLE item (id INTEGER PRIMARY KEY AUTOINCREMENT,
+		  name varchar(40), stock integer NOT NULL);
+		INSERT INTO item VALUES (50, 'gone', 0); DELETE FROM item"
+	sql "$SRC" 'ALTER TABLE item ALTER stock SET NOT NULL'
+	start_shop
+	sql "$SRC" 'ALTER TABLE item ALTER stock DROP NOT NULL; UPDATE item SET stock = NULL'
+	level -o ddl=alter
+	assert_sql "$TGT" 'SELECT * FROM sqlite_sequence' 'item|50'
+}

@@ -192,6 +192,15 @@ sale: $(realpath "${TGT#sqlite:}") has no table \"sale\""
 	differs "item: it is stopped at sequence $(seq_of UB)"
 }
 
+@test "a table with no column to compare is not called equal" {
+	open_shop postgres sqlite
+	start_shop
+	sql "$SRC" 'ALTER TABLE sale ADD other int, DROP item, DROP note'
+	catch_up
+	run -1 verify
+	[[ $output == *'none of its columns'* ]]
+}
+
 @test "a cascade in flight, which no entry names, is told from a fault" {
 	open_shop mariadb-trigger sqlite
 	sql "$SRC" "CREATE TABLE part (id int PRIMARY KEY, item int, size int,

@@ -79,14 +79,14 @@ static int
 check_flags(const struct options *options, const struct capture_flags *flags,
     struct jrn_error *err)
 {
-	const bool sets_up = flags->init || flags->rebuild;
 	const int only_jobs = flags->check + flags->print_sql + flags->drop;
 	const bool captures =
 	    options->follow || flags->to_stdout || flags->refresh;
 
 	/* --init --print-sql and --init --check say what they mean. */
-	if (only_jobs > 1 || (flags->init && flags->rebuild) ||
-	    (flags->drop && sets_up) || (only_jobs > 0 && captures) ||
+	if (only_jobs + flags->rebuild > 1 ||
+	    (flags->init && (flags->rebuild || flags->drop)) ||
+	    (only_jobs > 0 && captures) ||
 	    (options->from != NULL && (only_jobs > 0 || flags->rebuild))) {
 		jrn_fail(err, JRN_EUSAGE, "these options ask for two jobs");
 		return jrn_hint(err,

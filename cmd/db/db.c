@@ -166,15 +166,3 @@ db_close(struct db *db)
 	if (db != NULL)
 		db->engine->close(db);
 }
-
-int
-db_refuse_same(
-    const struct db *source, const struct db *target, struct jrn_error *err)
-{
-	if (strcmp(target->label, source->label) != 0 ||
-	    strcmp(target->default_schema, source->default_schema) != 0)
-		return JRN_OK;
-	jrn_fail(err, JRN_EUSAGE, "%s is both the source and the target",
-	    target->label);
-	return jrn_hint(err, "Check -s and -t.");
-}

@@ -52,8 +52,9 @@ typedef int db_row_fn(
     void *context, const struct jrn_value *row, struct jrn_error *err);
 
 struct db_engine {
-	const char *name;  /* as in jrn_table.engine */
-	const char *title; /* PostgreSQL */
+	const char *name;   /* as in jrn_table.engine */
+	const char *title;  /* PostgreSQL */
+	bool has_one_label; /* for a database, through whichever URL */
 	int (*connect)(struct db **db, const char *url, enum db_role role,
 	    struct jrn_error *err);
 	/* Rolls back unfinished work. */
@@ -82,9 +83,9 @@ int db_connect(
     struct db **db, const char *url, enum db_role role, struct jrn_error *err);
 /* NULL is allowed. */
 void db_close(struct db *db);
-/* JRN_EUSAGE if both are one database. */
-int db_refuse_same(
-    const struct db *source, const struct db *target, struct jrn_error *err);
+/* JRN_EUSAGE if both are one database, however their URLs are spelled. */
+int db_refuse_same(const struct db *source, const char *source_url,
+    struct db *target, struct jrn_error *err);
 
 /* Whether the table is one that we made: dd_journal, jrn_..., or in jrn. */
 bool db_is_own_table(const char *schema, const char *name);

@@ -91,6 +91,22 @@ take(
 	return batch_deliver(feeder, err);
 }
 
+static bool
+fulfils(struct feeder *feeder, const struct recovery *recovery)
+{
+	const struct jrn_catalog *loaded = jrn_reader_catalog(feeder->reader);
+	const struct task_state *state = &feeder->task.state;
+
+	if (strcmp(jrn_buf_text(&recovery->action), "load") != 0)
+		return false;
+	for (size_t i = 0; i < state->table_count; i++)
+		if (!state->tables[i]->gone &&
+		    recovery_means(recovery, state->tables[i]) &&
+		    jrn_catalog_find(loaded, state->tables[i]->id) == NULL)
+			return false;
+	return true;
+}
+
 /* A load that someone fed does as well as the one that was asked for. */
 static int
 finish(struct feeder *feeder, struct jrn_error *err)
@@ -105,8 +121,7 @@ finish(struct feeder *feeder, struct jrn_error *err)
 	if (state->imported.count == 0 && state->recoveries.count == 0)
 		return JRN_OK;
 	for (size_t i = state->recoveries.count; i-- > 0;)
-		if (strcmp(jrn_buf_text(&state->recoveries.items[i].action),
-			"load") == 0)
+		if (fulfils(feeder, &state->recoveries.items[i]))
 			recoveries_remove(&state->recoveries, i);
 	return keep_save(feeder, err) < 0
 	    ? err->code

@@ -100,7 +100,7 @@ open_sides(struct finisher *f, struct jrn_error *err)
 
 	if (db_connect(&f->source, model->source, DB_SOURCE, err) < 0 ||
 	    db_connect(&f->target, model->target, DB_TARGET_AS_IS, err) < 0 ||
-	    db_refuse_same(f->source, f->target, err) < 0 ||
+	    db_refuse_same(f->source, model->source, f->target, err) < 0 ||
 	    task_open(&f->task, f->target, model, err) < 0)
 		return err->code;
 	if (f->task.state.instance == 0) {

@@ -71,7 +71,8 @@ load_directly(struct task *task, const struct order *order,
 
 	sender.jobs = order->jobs;
 	if (rc == JRN_OK)
-		rc = db_refuse_same(sender.db, task->db, err);
+		rc = db_refuse_same(
+		    sender.db, task->model->source, task->db, err);
 	if (rc == JRN_OK)
 		rc = accept_sections(task, err);
 	if (rc == JRN_OK)

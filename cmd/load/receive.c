@@ -12,6 +12,7 @@
 #include "format/value.h"
 #include "load/key.h"
 #include "load/receive.h"
+#include "task/recover.h"
 
 static struct task_table *
 table_at_work(const struct receiver *receiver)
@@ -191,15 +192,10 @@ fulfils(const struct receiver *receiver, const struct recovery *recovery)
 	if (strcmp(jrn_buf_text(&recovery->action), "load") != 0 ||
 	    recovery->id > receiver->load_id)
 		return false;
-	for (size_t i = 0; i < state->table_count; i++) {
-		const struct jrn_table names =
-		    task_table_names(state->tables[i]);
-
+	for (size_t i = 0; i < state->table_count; i++)
 		if (state->tables[i]->load_id != receiver->load_id &&
-		    (recovery->selection.len == 0 ||
-			selections_have(recovery->selection.data, &names)))
+		    recovery_means(recovery, state->tables[i]))
 			return false;
-	}
 	return true;
 }
 

@@ -22,6 +22,15 @@ recoveries_request(struct recoveries *list, uint64_t id, const char *action,
 	return JRN_OK;
 }
 
+bool
+recovery_means(const struct recovery *recovery, const struct task_table *table)
+{
+	const struct jrn_table names = task_table_names(table);
+
+	return recovery->selection.len == 0 ||
+	    selections_have(recovery->selection.data, &names);
+}
+
 static int
 merge(struct task_state *state, const struct recoveries *local,
     struct jrn_error *err)

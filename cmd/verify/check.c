@@ -188,6 +188,20 @@ weigh_rows(struct check *check, struct jrn_error *err)
 	return gather_suspects(check, err);
 }
 
+/* Counts alone would call any two tables of one size equal. */
+static int
+need_a_column(const struct check *check, struct jrn_error *err)
+{
+	for (uint32_t i = 0; i < check->mapping.target->shape->column_count;
+	     i++)
+		if (rows_compare_column(check, i))
+			return JRN_OK;
+	return check->pair.source->column_count == 0
+	    ? JRN_OK
+	    : jrn_fail(err, JRN_EDATA,
+		  "none of its columns can be compared; see --structure");
+}
+
 static int
 prepare(struct check *check, struct key_list *keys, struct jrn_error *err)
 {
@@ -199,8 +213,9 @@ prepare(struct check *check, struct key_list *keys, struct jrn_error *err)
 		 pair->table, &pair->policy, &pair->drift, err)) < 0)
 		return rc;
 	warn_of_columns(pair);
-	if (check->round->run->options->from == NULL)
-		return JRN_OK;
+	if ((rc = need_a_column(check, err)) < 0 ||
+	    check->round->run->options->from == NULL)
+		return rc;
 	check->keys = keys;
 	if ((rc = trail_list_keys(check, err)) == JRN_END)
 		check->keys = NULL;

@@ -36,7 +36,7 @@ round_open(struct round *round, struct run *run, struct jrn_error *err)
 	*round = (struct round){.run = run};
 	if (open_target(round, err) < 0 ||
 	    sender_look(&round->source, model, run->selections.data, err) < 0 ||
-	    db_refuse_same(round->source.db, round->db, err) < 0)
+	    db_refuse_same(round->source.db, model->source, round->db, err) < 0)
 		return err->code;
 	round->end = round->source.header.start;
 	if (round->source.journal == NULL)

@@ -52,8 +52,31 @@ next_collation(struct jrn_buf *sql, struct span *terms)
 
 	if (span_take_item(terms, &term) && span_skip_past(&term, "COLLATE") &&
 	    token_next(&term, &name)) {
+		struct jrn_buf plain = {0};
+
+		token_unquote(&plain, name);
 		jrn_buf_puts(sql, " COLLATE ");
-		span_copy(sql, name);
+		lite_name(sql, jrn_buf_text(&plain));
+		sql->failed |= plain.failed;
+		jrn_buf_release(&plain);
+	}
+}
+
+void
+identity_terms(struct jrn_buf *sql, const struct jrn_table *table)
+{
+	const struct jrn_index *primary = sql_primary_index(table);
+	struct span terms;
+
+	if (primary == NULL) {
+		sql_columns(sql, &lite_dialect, table, table->key);
+		return;
+	}
+	terms = split_index(primary).terms;
+	for (uint32_t i = 0; i < primary->columns.count; i++) {
+		jrn_buf_puts(sql, i > 0 ? ", " : "");
+		lite_name(sql, table->columns[primary->columns.at[i]].name);
+		next_collation(sql, &terms);
 	}
 }
 

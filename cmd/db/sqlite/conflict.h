@@ -11,6 +11,8 @@ uint32_t identity_count(const struct jrn_table *table);
 /* Appends `row`, a dot, and the name of that column of the identity. */
 void identity_column(struct jrn_buf *sql, const struct jrn_table *table,
     const char *row, uint32_t place);
+/* Appends the key of a table WITHOUT ROWID, as its index compares it. */
+void identity_terms(struct jrn_buf *sql, const struct jrn_table *table);
 /* That jrn_row has the identity of `row`: NEW, OLD, or NULL for the row of
  * jrn_conflict. */
 void identity_test(

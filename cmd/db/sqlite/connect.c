@@ -278,6 +278,7 @@ static const struct holds lite_holds = {.nul_in_text = true,
 
 const struct db_engine sqlite_engine = {.name = "sqlite",
     .title = "SQLite",
+    .has_one_label = true,
     .connect = lite_connect,
     .close = lite_close,
     .trigger = &lite_trigger_ops,

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "db/sqlite/sqlite.h"
+#include "db/sqlite/conflict.h"
 
 void
 lite_name(struct jrn_buf *sql, const char *name)
@@ -94,7 +94,7 @@ row_identity(struct jrn_buf *sql, const struct jrn_table *shape)
 	if (rowid != NULL)
 		lite_name(sql, rowid);
 	else
-		sql_columns(sql, &lite_dialect, shape, shape->key);
+		identity_terms(sql, shape);
 }
 
 static void

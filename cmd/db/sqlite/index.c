@@ -1,6 +1,9 @@
 /* A table's indexes.  The primary key is always the first, even when it is the
  * rowid and SQLite lists no index for it.  Each `native` is a list of terms in
- * brackets, then any WHERE. */
+ * brackets, then any WHERE.
+ *
+ * A primary key that overrides its column's collation may hold two values that
+ * the column takes for one.  Such a table has no key to compare by. */
 #include <string.h>
 #include <strings.h>
 
@@ -13,6 +16,7 @@ struct index_reader {
 	uint32_t *positions;
 	struct jrn_buf terms;
 	struct jrn_buf name;
+	bool key_is_ambiguous;
 };
 
 static int
@@ -41,6 +45,8 @@ take_term(void *context, sqlite3_stmt *row, struct jrn_error *err)
 		lite_name(&reader->terms, collation);
 		if (!(index->flags & JRN_INDEX_PRIMARY))
 			index->flags |= JRN_INDEX_NATIVE;
+		else if (*column->collation != '\0')
+			reader->key_is_ambiguous = true;
 	}
 	if (sqlite3_column_int(row, 2))
 		jrn_buf_puts(&reader->terms, " DESC");
@@ -177,6 +183,8 @@ lite_describe_indexes(struct description *described, struct jrn_error *err)
 	if (rc == JRN_OK && table->key.count > 0 &&
 	    reader.indexes[0].name == NULL)
 		describe_rowid_key(&reader);
+	if (reader.key_is_ambiguous)
+		table->key.count = 0;
 	jrn_buf_release(&reader.terms);
 	jrn_buf_release(&reader.name);
 	return rc;

@@ -88,6 +88,20 @@ list_columns(struct jrn_buf *sql, const struct alteration *what)
 	}
 }
 
+/* The copied rows would raise AUTOINCREMENT only as far as those that are left.
+ */
+static void
+keep_sequence(struct jrn_buf *sql, const struct jrn_table *shape)
+{
+	if (!lite_has_note(shape, NOTE_AUTOINCREMENT))
+		return;
+	jrn_buf_puts(sql,
+	    "INSERT INTO sqlite_sequence SELECT '" SCRATCH_TABLE "', seq "
+	    "FROM sqlite_sequence WHERE name = ");
+	lite_literal(sql, shape->name);
+	jrn_buf_puts(sql, "; ");
+}
+
 /* The legacy way of renaming leaves alone the views that name the table, which
  * the new way would find broken. */
 static int
@@ -99,6 +113,7 @@ replace_table(
 	struct jrn_error ignored;
 	int rc;
 
+	keep_sequence(&sql, r->what->shape);
 	if (!r->what->is_empty) {
 		jrn_buf_puts(&sql, "INSERT OR ABORT INTO " SCRATCH_TABLE " (");
 		list_columns(&sql, r->what);

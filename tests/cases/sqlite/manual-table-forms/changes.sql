@@ -15,3 +15,7 @@ CREATE TEMP TABLE partial (other);
 INSERT INTO partial VALUES (1);
 ANALYZE;
 REINDEX;
+UPDATE strict_key SET v = 20 WHERE v = 2;
+DELETE FROM strict_key WHERE v = 3;
+UPDATE strict_key_only SET v = 20 WHERE v = 2;
+DELETE FROM strict_key_only WHERE v = 3;

@@ -23,3 +23,7 @@ INSERT INTO strictly SELECT * FROM descending;
 INSERT INTO partial SELECT * FROM descending;
 CREATE VIEW seen AS SELECT * FROM bracketed;
 CREATE TRIGGER through INSTEAD OF INSERT ON seen BEGIN INSERT INTO bracketed (id) VALUES (new.id); END;
+CREATE TABLE strict_key (k TEXT COLLATE NOCASE, v INT, PRIMARY KEY (k COLLATE BINARY));
+CREATE TABLE strict_key_only (k TEXT COLLATE RTRIM, v INT, PRIMARY KEY (k COLLATE BINARY DESC)) WITHOUT ROWID;
+INSERT INTO strict_key VALUES ('a', 1), ('A', 2), ('b', 3), ('B', 4);
+INSERT INTO strict_key_only VALUES ('a', 1), ('a ', 2), ('b', 3), ('b ', 4);
