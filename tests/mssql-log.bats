@@ -179,6 +179,23 @@ instances() {
 	[[ $(instances) == 'busy jrn_marks later quiet unseen' ]]
 }
 
+@test "a column that is dropped and added again is not read from the old instance" {
+	make_source <<-'EOF'
+		CREATE TABLE t (id int PRIMARY KEY, c int);
+		INSERT t VALUES (1, 7);
+	EOF
+	begin
+	sql "$SRC" <<-'EOF'
+		EXEC sp_jrn_alter 't', 'DROP COLUMN c';
+		EXEC sp_jrn_alter 't', 'ADD c int';
+		GO
+		INSERT t VALUES (2, 8);
+	EOF
+	replicate
+	[[ $(refreshes) == t ]]
+	assert_same_rows "$SRC" "$DST"
+}
+
 @test "a load under traffic is exact, though the change tables lag" {
 	make_source <<-'EOF'
 		CREATE TABLE events (n int);

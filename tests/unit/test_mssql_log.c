@@ -438,8 +438,8 @@ an_instance_serves_from_its_start_and_only_ours_make_room(void **state)
 {
 	static const struct cdc_column captured[] = {{"id", 1, 1}, {"v", 2, 2}};
 	struct cdc_instance both[] = {
-	    {"theirs", 70, 7, {.low = 10}, captured, 1},
-	    {"jrn_7_1", 71, 7, {.low = 20}, captured, 2}};
+	    {"theirs", 70, 7, {.low = 10}, captured, 1, &both[1]},
+	    {"jrn_7_1", 71, 7, {.low = 20}, captured, 2, NULL}};
 	struct cdc_source source = {.instances = {both, 2}};
 	const struct cdc_instances *all = &source.instances;
 	struct jrn_column columns[] = {pair[0], pair[1]};
@@ -471,6 +471,26 @@ an_instance_serves_from_its_start_and_only_ours_make_room(void **state)
 	assert_non_null(strstr(err.hint, "--print-sql"));
 }
 
+/* Column 2 was dropped, and column 3 was added with its name. */
+static void
+a_dropped_column_does_not_pass_for_its_namesake(void **state)
+{
+	static const struct cdc_column before[] = {{"id", 1, 1}, {"c", 0, 2}};
+	static const struct cdc_column after[] = {{"id", 1, 1}, {"c", 3, 2}};
+	const struct cdc_instance new = {.columns = after, .column_count = 2};
+	const struct cdc_instance old = {
+	    .columns = before, .column_count = 2, .newer = &new};
+	struct jrn_column columns[] = {pair[0], pair[1]};
+	const struct jrn_table table = {.columns = columns, .column_count = 2};
+
+	(void)state;
+	assert_true(cdc_instance_has_all(&old, &table));
+	assert_false(cdc_instance_has_all(&new, &table));
+	columns[1].id = 3;
+	assert_false(cdc_instance_has_all(&old, &table));
+	assert_true(cdc_instance_has_all(&new, &table));
+}
+
 int
 main(void)
 {
@@ -492,6 +512,7 @@ main(void)
 	    cmocka_unit_test(a_lost_unique_index_is_heeded_at_once),
 	    cmocka_unit_test(
 		an_instance_serves_from_its_start_and_only_ours_make_room),
+	    cmocka_unit_test(a_dropped_column_does_not_pass_for_its_namesake),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

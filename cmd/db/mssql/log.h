@@ -47,6 +47,7 @@ struct cdc_instance {
 	struct jrn_pos after;
 	const struct cdc_column *columns;
 	uint32_t column_count;
+	const struct cdc_instance *newer; /* of the same table; or NULL */
 };
 
 /* By table, and then oldest first.  Starts zeroed. */

@@ -53,10 +53,14 @@ cdc_instances_read(
 		const struct jrn_value *row = rows.at[i];
 
 		if (last == NULL || last->change_table != row[CHANGE_TABLE].i) {
+			struct cdc_instance *older = last;
+
 			last = &instances->at[instances->count++];
 			last->columns = &columns[i];
 			if (take_instance(row, last, err) < 0)
 				return err->code;
+			if (older != NULL && older->table_id == last->table_id)
+				older->newer = last;
 		}
 		columns[i] = (struct cdc_column){row[COLUMN_NAME].bytes,
 		    (uint32_t)row[COLUMN_ID].i, (uint32_t)row[ORDINAL].i};
@@ -78,17 +82,30 @@ cdc_instances_of(
 	return first;
 }
 
-/* The journal may be behind, and still have a column that is dropped by now. */
+static const struct cdc_column *
+column_of_id(const struct cdc_instance *instance, uint32_t id)
+{
+	for (uint32_t i = 0; i < instance->column_count; i++)
+		if (instance->columns[i].id == id)
+			return &instance->columns[i];
+	return NULL;
+}
+
+/* The journal may be behind, and still have a column that is dropped by now.
+ * One that the newer instance has only bears the name of a dropped one. */
 static const struct cdc_column *
 find_column(const struct cdc_instance *instance,
     const struct jrn_column *column, bool may_be_dropped)
 {
-	for (uint32_t i = 0; i < instance->column_count; i++) {
-		const struct cdc_column *found = &instance->columns[i];
+	const struct cdc_column *found = column_of_id(instance, column->id);
 
-		if (found->id == column->id ||
-		    (may_be_dropped && found->id == 0 &&
-			strcmp(found->name, column->name) == 0))
+	if (found != NULL || !may_be_dropped ||
+	    (instance->newer != NULL &&
+		column_of_id(instance->newer, column->id) != NULL))
+		return found;
+	for (uint32_t i = 0; i < instance->column_count; i++) {
+		found = &instance->columns[i];
+		if (found->id == 0 && strcmp(found->name, column->name) == 0)
 			return found;
 	}
 	return NULL;
