@@ -491,6 +491,35 @@ a_dropped_column_does_not_pass_for_its_namesake(void **state)
 	assert_true(cdc_instance_has_all(&new, &table));
 }
 
+static int
+script_for(const char *schema, const char *name, struct jrn_buf *sql)
+{
+	const struct cdc_source source = {
+	    .ms = &(struct ms){.database = "shop"}};
+	struct jrn_table table = {.id = 7, .schema = schema, .name = name};
+	const struct jrn_catalog tables = {
+	    .tables = (struct jrn_table *[]){&table}, .count = 1};
+
+	jrn_buf_reset(sql);
+	return cdc_script(&source, &tables, sql, &err);
+}
+
+static void
+a_script_names_its_database_and_nothing_that_a_client_obeys(void **state)
+{
+	static const char start[] = "USE [shop];\nSET LOCK_TIMEOUT ";
+	struct jrn_buf sql = {0};
+
+	(void)state;
+	assert_int_equal(script_for("dbo", "it's $5", &sql), JRN_OK);
+	assert_memory_equal(sql.data, start, strlen(start));
+	assert_non_null(strstr(sql.data, "N'it''s $5'"));
+	assert_int_equal(script_for("dbo", "a\nGO\nb", &sql), JRN_EUSAGE);
+	assert_int_equal(script_for("$(a)", "t", &sql), JRN_EUSAGE);
+	assert_non_null(strstr(err.message, "in a script"));
+	jrn_buf_release(&sql);
+}
+
 int
 main(void)
 {
@@ -513,6 +542,8 @@ main(void)
 	    cmocka_unit_test(
 		an_instance_serves_from_its_start_and_only_ours_make_room),
 	    cmocka_unit_test(a_dropped_column_does_not_pass_for_its_namesake),
+	    cmocka_unit_test(
+		a_script_names_its_database_and_nothing_that_a_client_obeys),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

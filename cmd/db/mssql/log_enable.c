@@ -8,8 +8,12 @@
 #include "cli/message.h"
 #include "cli/system.h"
 #include "db/mssql/log.h"
+#include "format/value.h"
 
 enum { PATIENCE_MS = 60000, PAUSE_MS = 200 };
+
+/* Writers queue behind a lock that is waited for. */
+#define BRIEFLY "SET LOCK_TIMEOUT 200"
 
 static const char create_marks_sql[] =
     "IF OBJECT_ID(N'dbo." CDC_MARKS "', N'U') IS NULL\n"
@@ -40,13 +44,12 @@ met_a_lock(const struct ms *ms, const struct jrn_error *err)
 		strstr(err->message, " 1205") != NULL);
 }
 
-/* Writers queue behind a lock that is waited for, so the wait is short. */
 static int
 run_briefly(struct ms *ms, const char *sql, struct jrn_error *err)
 {
 	const int64_t deadline = clock_steady_ms() + PATIENCE_MS;
 	struct jrn_error later;
-	int rc = ms_exec(ms, "SET LOCK_TIMEOUT 200", err);
+	int rc = ms_exec(ms, BRIEFLY, err);
 
 	while (rc == JRN_OK && (rc = ms_exec(ms, sql, err)) < 0) {
 		(void)ms_finish(ms, rc, err);
@@ -180,6 +183,27 @@ name_refused(const struct jrn_table *table, struct jrn_error *err)
 	    err, "Change the table, or leave it out with -X at --init.");
 }
 
+/* A client reads a script by lines, and sqlcmd puts in variables, whatever the
+ * quotes. */
+static int
+check_scriptable(const struct jrn_table *table, struct jrn_error *err)
+{
+	const char *const names[] = {table->schema, table->name};
+
+	for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+		if (text_is_printable(names[i], strlen(names[i])) &&
+		    strstr(names[i], "$(") == NULL)
+			continue;
+		jrn_fail(err, JRN_EUSAGE,
+		    "cannot put table %s in a script: its name has a control "
+		    "character or $(",
+		    table->name);
+		return jrn_hint(
+		    err, "Run --init as a db_owner, or leave it out with -X.");
+	}
+	return JRN_OK;
+}
+
 static int
 enable_table(const struct outlet *outlet, const struct cdc_source *source,
     const struct jrn_table *table, struct jrn_error *err)
@@ -193,7 +217,8 @@ enable_table(const struct outlet *outlet, const struct cdc_source *source,
 
 	if (cdc_instance_covering(&source->instances, table) != NULL)
 		return JRN_OK;
-	if (cdc_check_table(source, table, err) < 0)
+	if (cdc_check_table(source, table, err) < 0 ||
+	    (outlet->script != NULL && check_scriptable(table, err) < 0))
 		return err->code;
 	if (count >= 2) {
 		const size_t going = cdc_instance_is_ours(&own[0]) ? 0 : 1;
@@ -251,6 +276,9 @@ int
 cdc_script(const struct cdc_source *source, const struct jrn_catalog *tables,
     struct jrn_buf *sql, struct jrn_error *err)
 {
+	jrn_buf_puts(sql, "USE ");
+	ms_name(sql, source->ms->database);
+	jrn_buf_puts(sql, ";\n" BRIEFLY ";\nGO\n");
 	return enable_all(&(struct outlet){.script = sql}, source, tables, err);
 }
 
