@@ -176,8 +176,8 @@ check_rights(struct checking *checking, bool may_write_marks)
 		    "the user must write to dbo." CDC_MARKS
 		    ", a captured table",
 		    "Have a DBA run what --print-sql prints, then GRANT "
-		    "SELECT, "
-		    "INSERT, UPDATE, DELETE on it and on dbo.jrn_captures.");
+		    "SELECT, INSERT, UPDATE, DELETE on it and on "
+		    "dbo.jrn_captures.");
 	findings_add(checking->findings, false,
 	    "the user is no db_owner, so a new column stops capture, and a new "
 	    "table is left out, until a DBA has run what --print-sql prints",
@@ -193,7 +193,6 @@ check_settings(struct checking *checking, struct jrn_error *err)
 	bool allows;
 
 	if (ms_query(ms, &request, &rows, &checking->source.arena, err) < 0 ||
-
 	    ms_allows_snapshots(ms, &allows, err) < 0)
 		return err->code;
 	if (rows.count != 1)

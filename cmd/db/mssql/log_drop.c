@@ -45,7 +45,6 @@ is_replaced(const struct cdc_instances *instances, size_t i, uint64_t block)
 	const struct cdc_instance *old = &instances->at[i], *new = old + 1;
 
 	if (i + 1 == instances->count || new->table_id != old->table_id ||
-
 	    cdc_lsn_block(&new->after) >= block || !cdc_instance_is_ours(old))
 		return false;
 	for (uint32_t k = 0; k < old->column_count; k++) {

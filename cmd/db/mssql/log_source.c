@@ -27,6 +27,7 @@ static const char state_sql[] =
     "WHERE name = 'max text repl size (B)' "
     "AND CAST(value_in_use AS int) BETWEEN 0 AND 2147483646) "
     "FROM sys.databases WHERE name = DB_NAME()";
+
 static int
 keep_identity(
     struct cdc_source *source, const char *guid, struct jrn_error *err)

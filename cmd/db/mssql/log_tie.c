@@ -186,7 +186,6 @@ try_once(struct tie *tie, struct jrn_pos *place, struct jrn_error *err)
 	if (rc == JRN_OK)
 		rc = begin_between_marks(tie, err);
 	if (ms_finish(locker, rc, err) < 0 ||
-
 	    cdc_mark_await(locker, tie->tokens[1], &tie->floor, &second, err) <
 		0 ||
 	    cdc_mark_await(locker, tie->tokens[0], &tie->floor, &first, err) <

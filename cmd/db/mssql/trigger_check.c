@@ -250,8 +250,7 @@ warn_of_triggers(const struct ms *ms, struct findings *findings)
 	    "Give it that option, or run --refresh -T TABLE after it.");
 	findings_add(findings, false,
 	    "with triggers, a change of columns makes the next pull journal "
-	    "the "
-	    "whole table afresh",
+	    "the whole table afresh",
 	    "See jrn-mssql(7) before a migration.");
 }
 
