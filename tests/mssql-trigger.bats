@@ -188,24 +188,7 @@ has_entries() {
 
 @test "an old copy of the journal is refused, a lost one replaced, a gap crossed" {
 	begin_with "$ITEMS"
-	cp -a j old
-	sql "$SRC" "DELETE FROM items"
-	assert_level
-	run -1 jrn-trigger-pull -s "$SRC" -j old
-	[[ $output == *"the journal is an old copy"* ]]
-	run -2 jrn-trigger-pull -s "$SRC" -j other --init
-	[[ $output == *"already captured by triggers"* ]]
-	rm -r j
-	sql "$SRC" "INSERT INTO items VALUES (2, 'ink')"
-	pull --from "$(jrn-checkpoint -t "$DST")"
-	assert_level
-
-	sql "$SRC" "DELETE FROM items; DELETE FROM dd_journal;
-		UPDATE jrn_captures SET pull = 0; INSERT INTO items VALUES (3, 'nib')"
-	run -1 pull
-	[[ $output == *"restored from a backup"*--refresh* ]]
-	pull --refresh
-	assert_level
+	assert_survives_lost_journals
 }
 
 @test "writes go on after a column is dropped, renamed or retyped" {
