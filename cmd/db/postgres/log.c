@@ -20,12 +20,15 @@ enum {
 	/* Messages between two looks at the clock. */
 	STRIDE = 512,
 	LEASE_US = 10000000,
-	/* Bytes of log that are worth reading in bulk, and the most at a time.
-	 */
+	/* Bytes of log that are worth reading in bulk, and that are worth
+	 * passing over for it. */
 	BACKLOG_LEAST = 1 << 20,
-	BACKLOG_MOST = 1 << 30
+	PASSED_MOST = 1 << 27
 };
 
+/* Bytes of log in one bulk read, which may take as much of the server's disk.
+ */
+#define BACKLOG_MOST (UINT64_C(4) << 30)
 #define NO_LIMIT UINT64_MAX
 
 static int
@@ -75,7 +78,7 @@ static bool
 has_backlog(const struct log *log)
 {
 	return log->mark.lsn >= log->reached + BACKLOG_LEAST &&
-	    log->reached < log->sender.released + BACKLOG_MOST / 8;
+	    log->reached < log->sender.released + PASSED_MOST;
 }
 
 static int
