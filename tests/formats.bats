@@ -153,3 +153,12 @@ in_postgres() {
 	jrn-apply -t sqlite:copy.db <stream
 	assert_same_rows "$SRC" sqlite:copy.db
 }
+
+@test "a script for SQL Server refuses a name that sqlcmd would expand" {
+	make_sample
+	sql "$SRC" 'CREATE TABLE "pay$(HOME)" (a)'
+	journal_sql "INSERT INTO \"pay\$(HOME)\" VALUES (1)"
+	run -1 jrn-dump shop --format sql --dialect mssql
+	[[ $output == *'a variable'* ]]
+	jrn-dump shop --format sql --dialect sqlite | grep -F 'pay$(HOME)'
+}

@@ -88,6 +88,20 @@ into_itself() {
 	into_itself
 }
 
+names_in_two_cases() {
+	sql "$SRC" 'CREATE TABLE "Item" (LIKE item INCLUDING ALL)'
+	capture --init
+	run load_shop
+	case $(engine_of "$TGT") in
+	sqlite | mssql) [[ $status == 2 && $output == *'would both be'* ]] ;;
+	*) ((status == 0)) && assert_same_rows "$SRC" "$TGT" ;;
+	esac
+}
+
+@test "tables whose names differ only in case are never merged" {
+	on_each_target names_in_two_cases
+}
+
 resumed_by_rerun() {
 	add_big
 	capture --init

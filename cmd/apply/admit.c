@@ -1,5 +1,6 @@
 /* A table keeps its place in the target for as long as the task has it. */
 #include <string.h>
+#include <strings.h>
 
 #include "apply/accept.h"
 #include "apply/admit.h"
@@ -16,7 +17,9 @@ refuse_clash(const struct task_table *holder, const struct jrn_table *source,
 	    "tables %s and %s.%s would both be \"%s\" in the target",
 	    jrn_buf_text(&holder->label), source->schema, source->name,
 	    jrn_buf_text(&holder->name));
-	return jrn_hint(err, "Leave one of them out with -X.");
+	return jrn_hint(err,
+	    "Leave one of them out with -X, or give it another name with the "
+	    "model's \"to\".");
 }
 
 static void
@@ -28,6 +31,17 @@ policy_of(const struct task *task, const struct task_table *table,
 	model_policy(task->model, &names, policy);
 }
 
+static bool
+is_same_place(const struct db *db, const struct task_table *table,
+    const struct jrn_table *placed)
+{
+	int (*const compare)(const char *, const char *) =
+	    db->tables_ignore_case ? strcasecmp : strcmp;
+
+	return compare(jrn_buf_text(&table->name), placed->name) == 0 &&
+	    compare(jrn_buf_text(&table->schema), placed->schema) == 0;
+}
+
 /* Tables with different tags share a place, and a lookup table takes none. */
 static const struct task_table *
 find_holder(const struct task *task, const struct jrn_table *source,
@@ -37,8 +51,7 @@ find_holder(const struct task *task, const struct jrn_table *source,
 		const struct task_table *table = task->state.tables[i];
 		struct policy other;
 
-		if (strcmp(jrn_buf_text(&table->name), placed->name) != 0 ||
-		    strcmp(jrn_buf_text(&table->schema), placed->schema) != 0)
+		if (!is_same_place(task->db, table, placed))
 			continue;
 		policy_of(task, table, &other);
 		if (table->id == source->id ||

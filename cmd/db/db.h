@@ -39,6 +39,7 @@ struct db {
 	const struct db_engine *engine;
 	const char *label; /* names the database for people; no password */
 	const char *default_schema;
+	bool tables_ignore_case; /* on a target, "Item" and "item" are one */
 	/* After JRN_EDATA from queued writes: no write with a lower tag is at
 	 * fault.  0 when that is unknown. */
 	uint64_t failed_tag;

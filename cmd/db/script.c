@@ -56,24 +56,26 @@ adopt_columns(struct draft *draft)
 }
 
 /* A quoted name has no escapes. */
+static bool
+is_unprintable(const char *name)
+{
+	return !text_is_printable(name, strlen(name));
+}
+
 static int
 check_names(const struct script *script, const struct jrn_table *table,
     struct jrn_error *err)
 {
-	bool printable = text_is_printable(table->name, strlen(table->name)) &&
-	    text_is_printable(table->schema, strlen(table->schema));
-
-	for (uint32_t i = 0; printable && i < table->column_count; i++)
-		printable = text_is_printable(
-		    table->columns[i].name, strlen(table->columns[i].name));
-	if (printable)
-		return JRN_OK;
-	if (!script->dialect->reads_lines)
-		return output_refuse_name(err);
-	jrn_fail(err, JRN_EDATA,
-	    "a name has a control character, and the client could take it for "
-	    "a command");
-	return jrn_hint(err, "Leave the table out with -X.");
+	if (script->dialect->could_escape != NULL &&
+	    sql_any_name(table, script->dialect->could_escape)) {
+		jrn_fail(err, JRN_EDATA,
+		    "a name has a control character or a variable, and the "
+		    "client could take it for a command");
+		return jrn_hint(err, "Leave the table out with -X.");
+	}
+	return script->for_terminal && sql_any_name(table, is_unprintable)
+	    ? output_refuse_name(err)
+	    : JRN_OK;
 }
 
 static int
@@ -100,7 +102,7 @@ open_draft(struct draft *draft, struct script *script, struct jrn_buf *sql,
 	if (script->scratch.failed ||
 	    (draft->is_foreign && !adopt_columns(draft)))
 		return jrn_fail_memory(err);
-	return script->for_terminal || script->dialect->reads_lines
+	return script->for_terminal || script->dialect->could_escape != NULL
 	    ? check_names(script, source, err)
 	    : JRN_OK;
 }

@@ -19,8 +19,9 @@ struct script_dialect {
 	const char *settings; /* what the values rely on */
 	const char *begin;    /* NULL for BEGIN; */
 	const char *commit;   /* NULL for COMMIT; */
-	/* Its clients obey a line, such as GO, even within a quoted name. */
-	bool reads_lines;
+	/* Whether its clients could act on a name, although it is quoted.  May
+	 * be NULL. */
+	bool (*could_escape)(const char *name);
 	/* An update can set a time that it does not name. */
 	bool stamps_updates;
 	/* Makes another engine's column what this one would have for it.  May

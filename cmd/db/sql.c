@@ -61,6 +61,15 @@ skip_quoted(const char *open, char close)
 	return at;
 }
 
+bool
+sql_any_name(const struct jrn_table *table, bool (*test)(const char *name))
+{
+	for (uint32_t i = 0; i < table->column_count; i++)
+		if (test(table->columns[i].name))
+			return true;
+	return test(table->schema) || test(table->name);
+}
+
 const char *
 sql_find(const struct dialect *dialect, const char *text, char wanted)
 {

@@ -61,6 +61,10 @@ void sql_table(struct jrn_buf *sql, const struct dialect *dialect,
 void sql_columns(struct jrn_buf *sql, const struct dialect *dialect,
     const struct jrn_table *table, struct jrn_columns columns);
 
+/* Whether the test holds for its schema, its name or a column's. */
+bool sql_any_name(
+    const struct jrn_table *table, bool (*test)(const char *name));
+
 /* The first `wanted` that is in no quoted name or string, or else the NUL. */
 const char *sql_find(
     const struct dialect *dialect, const char *text, char wanted);

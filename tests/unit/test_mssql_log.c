@@ -443,7 +443,7 @@ an_instance_serves_from_its_start_and_only_ours_make_room(void **state)
 	struct cdc_source source = {.instances = {both, 2}};
 	const struct cdc_instances *all = &source.instances;
 	struct jrn_column columns[] = {pair[0], pair[1]};
-	const struct jrn_table table = {
+	struct jrn_table table = {
 	    .id = 7, .name = "t", .columns = columns, .column_count = 2};
 
 	(void)state;
@@ -463,6 +463,10 @@ an_instance_serves_from_its_start_and_only_ours_make_room(void **state)
 	source.limits_values = true;
 	assert_int_equal(cdc_check_table(&source, &table, &err), JRN_EUSAGE);
 	assert_non_null(strstr(err.hint, "'max text repl size', -1"));
+	columns[1] = (struct jrn_column)COLUMN(3, JRN_T_TEXT, 0, "nvarchar(9)");
+	assert_int_equal(cdc_check_table(&source, &table, &err), JRN_OK);
+	table.flags = JRN_TABLE_NARROWED;
+	assert_int_equal(cdc_check_table(&source, &table, &err), JRN_EUSAGE);
 	source.limits_values = false;
 	both[1].name = "jrn_8_1";
 	assert_int_equal(cdc_check_table(&source, &table, &err), JRN_EUSAGE);

@@ -10,11 +10,12 @@ static const char session_sql[] =
     "SET ANSI_NULL_DFLT_ON ON; SET ARITHABORT ON; SET NUMERIC_ROUNDABORT OFF; "
     "SET CONCAT_NULL_YIELDS_NULL ON; SET QUOTED_IDENTIFIER ON; "
     "SET IMPLICIT_TRANSACTIONS OFF; SET XACT_ABORT OFF; SET NOCOUNT OFF; "
-    "SET TEXTSIZE 2147483647; SET LOCK_TIMEOUT 10000; "
+    "SET TEXTSIZE 2147483647; " MS_BE_PATIENT "; "
     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
 
 static const char facts_sql[] = "SELECT DB_NAME(), SCHEMA_NAME(), @@VERSION, "
-				"@@SPID, CHECKSUM(" MS_SERVER_MARK ")";
+				"@@SPID, CHECKSUM(" MS_SERVER_MARK "), "
+				"CASE WHEN N'a' = N'A' THEN 1 ELSE 0 END";
 
 static int
 learn_facts(struct ms *ms, struct jrn_error *err)
@@ -36,6 +37,7 @@ learn_facts(struct ms *ms, struct jrn_error *err)
 	}
 	ms->link->session = (long)row[3].i;
 	ms->link->server_mark = (long)row[4].i;
+	ms->db.tables_ignore_case = row[5].i != 0;
 	ms->database = row[0].bytes;
 	ms->db.default_schema = row[1].bytes;
 	ms->flavour = strstr(row[2].bytes, "Babelfish") != NULL ? MS_BABELFISH

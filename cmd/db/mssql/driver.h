@@ -6,7 +6,7 @@
  *
  * A session is pinned: the ANSI settings that indexes on computed columns need,
  * QUOTED_IDENTIFIER, us_english, READ COMMITTED, no bound on TEXTSIZE, and
- * LOCK_TIMEOUT 10000.  XACT_ABORT and NOCOUNT are off.  Its database is the
+ * MS_BE_PATIENT.  XACT_ABORT and NOCOUNT are off.  Its database is the
  * URL's, and no other is read. */
 #ifndef DB_MSSQL_DRIVER_H
 #define DB_MSSQL_DRIVER_H
@@ -20,6 +20,10 @@
 
 /* The CONTEXT_INFO of a target's sessions, for our triggers: "jrn-apply". */
 #define MS_APPLYING "0x6A726E2D6170706C79"
+
+#define MS_BE_PATIENT "SET LOCK_TIMEOUT 10000"
+#define MS_ALLOW_SNAPSHOTS                                                     \
+	"Run ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON."
 
 enum ms_flavour { MS_MICROSOFT, MS_BABELFISH };
 
@@ -131,12 +135,16 @@ void ms_table(struct jrn_buf *sql, const char *schema, const char *name);
 /* N'...' */
 void ms_literal(struct jrn_buf *sql, const char *text);
 
+/* A client reads a script by lines, and sqlcmd puts in variables, whatever the
+ * quotes.  In script.c. */
+bool ms_could_leave_script(const char *name);
+
 /* Values: value.c */
 
 /* Appends the expression that ms_decode() reads exactly: the column, after
  * `prefix` ("", "i."), converted where ms_run() would not give it whole. */
-void ms_select(struct jrn_buf *sql, const struct ms *ms, const char *prefix,
-    const struct jrn_column *column);
+void ms_select(
+    struct jrn_buf *sql, const char *prefix, const struct jrn_column *column);
 /* Turns what ms_run() gave for it into the column's encoding, with which every
  * feed and scan agrees.  *value borrows from *raw, or from the arena. */
 int ms_decode(const struct jrn_column *column, const struct jrn_value *raw,

@@ -59,8 +59,7 @@ static const struct kind {
     {2760, NULL, JRN_EUSAGE, grant},
     {15247, NULL, JRN_EUSAGE, grant},
     {3906, "cannot execute", JRN_EUSAGE, use_primary},
-    {3952, NULL, JRN_EUSAGE,
-	"Run ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON."},
+    {3952, NULL, JRN_EUSAGE, MS_ALLOW_SNAPSHOTS},
 };
 
 /* Later words may quote a user's value. */

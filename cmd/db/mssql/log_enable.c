@@ -8,7 +8,6 @@
 #include "cli/message.h"
 #include "cli/system.h"
 #include "db/mssql/log.h"
-#include "format/value.h"
 
 enum { PATIENCE_MS = 60000, PAUSE_MS = 200 };
 
@@ -62,7 +61,7 @@ run_briefly(struct ms *ms, const char *sql, struct jrn_error *err)
 		else if (clock_steady_ms() < deadline)
 			rc = JRN_OK;
 	}
-	if (ms_exec(ms, "SET LOCK_TIMEOUT 10000", rc < 0 ? &later : err) < 0 &&
+	if (ms_exec(ms, MS_BE_PATIENT, rc < 0 ? &later : err) < 0 &&
 	    rc == JRN_OK)
 		return err->code;
 	return rc;
@@ -149,8 +148,11 @@ cdc_check_table(const struct cdc_source *source, const struct jrn_table *table,
 
 	if (cdc_instance_covering(&source->instances, table) != NULL)
 		return JRN_OK;
+	/* An instance has the withheld columns too, whose types are not here.
+	 */
 	if (source->limits_values &&
-	    (cdc_has_column(table, CDC_KEPT_IF_CHANGED) ||
+	    ((table->flags & JRN_TABLE_NARROWED) != 0 ||
+		cdc_has_column(table, CDC_KEPT_IF_CHANGED) ||
 		cdc_has_column(table, CDC_NEVER_KEPT))) {
 		jrn_fail(err, JRN_EUSAGE,
 		    "with change data capture, \"max text repl size\" would "
@@ -183,25 +185,18 @@ name_refused(const struct jrn_table *table, struct jrn_error *err)
 	    err, "Change the table, or leave it out with -X at --init.");
 }
 
-/* A client reads a script by lines, and sqlcmd puts in variables, whatever the
- * quotes. */
 static int
 check_scriptable(const struct jrn_table *table, struct jrn_error *err)
 {
-	const char *const names[] = {table->schema, table->name};
-
-	for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-		if (text_is_printable(names[i], strlen(names[i])) &&
-		    strstr(names[i], "$(") == NULL)
-			continue;
-		jrn_fail(err, JRN_EUSAGE,
-		    "cannot put table %s in a script: its name has a control "
-		    "character or $(",
-		    table->name);
-		return jrn_hint(
-		    err, "Run --init as a db_owner, or leave it out with -X.");
-	}
-	return JRN_OK;
+	if (!ms_could_leave_script(table->schema) &&
+	    !ms_could_leave_script(table->name))
+		return JRN_OK;
+	jrn_fail(err, JRN_EUSAGE,
+	    "cannot put table %s in a script: its name has a control "
+	    "character or $(",
+	    table->name);
+	return jrn_hint(
+	    err, "Run --init as a db_owner, or leave it out with -X.");
 }
 
 static int

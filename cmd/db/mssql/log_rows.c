@@ -94,7 +94,7 @@ cdc_read_rows(struct ms *ms, const struct jrn_table *table,
 	    "t.[__$seqval], t.[__$operation], t.[__$update_mask]",
 	    r.stored == NULL ? "TOP (1) " : "");
 	if (rc == JRN_OK && r.stored != NULL)
-		ms_select_row(&sql, ms, r.stored);
+		ms_select_row(&sql, r.stored);
 	cdc_from_changes(&sql, instance);
 	jrn_buf_puts(&sql,
 	    " ORDER BY t.[__$start_lsn], t.[__$command_id], t.[__$seqval], "

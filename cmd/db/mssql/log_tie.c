@@ -19,8 +19,6 @@ enum { PATIENCE_MS = 120000, PAUSE_MS = 100 };
 #define YIELD                                                                  \
 	"SET LOCK_TIMEOUT 100; SET XACT_ABORT ON; SET DEADLOCK_PRIORITY LOW; "
 
-#define BE_PATIENT "SET LOCK_TIMEOUT 10000"
-
 /* A capture, and the tables that may be in its journal. */
 struct watch {
 	struct cdc_source source;
@@ -137,7 +135,7 @@ lock_tables(struct tie *tie, struct jrn_error *err)
 		ms_table(&sql, table->schema, table->name);
 		jrn_buf_puts(&sql, " WITH (TABLOCK, HOLDLOCK)) AS t");
 	}
-	jrn_buf_puts(&sql, "; " BE_PATIENT);
+	jrn_buf_puts(&sql, "; " MS_BE_PATIENT);
 	tie->locked = 0;
 	if ((rc = jrn_buf_check(&sql, err)) == JRN_OK)
 		rc = ms_run(tie->watch.source.ms,
@@ -180,8 +178,8 @@ try_once(struct tie *tie, struct jrn_pos *place, struct jrn_error *err)
 	if (rc == JRN_OK && (rc = lock_tables(tie, err)) == JRN_EAGAIN &&
 	    locker->failure != 0) {
 		(void)ms_finish(locker, rc, err);
-		return ms_exec(locker, BE_PATIENT, err) < 0 ? err->code
-							    : JRN_END;
+		return ms_exec(locker, MS_BE_PATIENT, err) < 0 ? err->code
+							       : JRN_END;
 	}
 	if (rc == JRN_OK)
 		rc = begin_between_marks(tie, err);

@@ -5,9 +5,6 @@
 #include "db/mssql/driver.h"
 #include "db/read.h"
 
-#define MS_ALLOW_SNAPSHOTS                                                     \
-	"Run ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON."
-
 /* Snapshots: read.c */
 
 int ms_allows_snapshots(struct ms *ms, bool *allows, struct jrn_error *err);
@@ -37,8 +34,7 @@ int ms_scan(struct ms *ms, const struct scan *scan, db_row_fn *take,
     void *context, struct jrn_error *err);
 /* Appends ms_select() of each column that is not JRN_COL_UNLOGGED, after a
  * comma. */
-void ms_select_row(
-    struct jrn_buf *sql, const struct ms *ms, const struct jrn_table *table);
+void ms_select_row(struct jrn_buf *sql, const struct jrn_table *table);
 /* Decodes what that gives into a whole row.  An error names table and row. */
 int ms_decode_row(const struct jrn_table *table, const struct jrn_value *raw,
     struct jrn_value *row, struct jrn_arena *arena, struct jrn_error *err);

@@ -190,13 +190,13 @@ take_found(void *context, const struct jrn_value *raw, struct jrn_error *err)
 }
 
 static void
-write_search(struct jrn_buf *sql, const struct ms *ms,
-    const struct jrn_table *shape, const struct row_search *search)
+write_search(struct jrn_buf *sql, const struct jrn_table *shape,
+    const struct row_search *search)
 {
 	jrn_buf_printf(sql, "SELECT TOP (%" PRIu32 ") ", search->limit);
 	for (uint32_t i = 0; i < search->columns.count; i++) {
 		jrn_buf_puts(sql, i > 0 ? ", " : "");
-		ms_select(sql, ms, "", &shape->columns[search->columns.at[i]]);
+		ms_select(sql, "", &shape->columns[search->columns.at[i]]);
 	}
 	sql_search(sql, &mssql_dialect, shape, search);
 }
@@ -213,7 +213,7 @@ ms_search(struct target_table *table, const struct row_search *search,
 	struct jrn_buf sql = {0};
 	int rc;
 
-	write_search(&sql, ms, table->shape, search);
+	write_search(&sql, table->shape, search);
 	ms_bind_reset(ms);
 	if (finder.row == NULL || sql.failed)
 		rc = jrn_fail_memory(err);

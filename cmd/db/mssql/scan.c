@@ -28,13 +28,12 @@ is_read(const struct jrn_column *column)
 }
 
 void
-ms_select_row(
-    struct jrn_buf *sql, const struct ms *ms, const struct jrn_table *table)
+ms_select_row(struct jrn_buf *sql, const struct jrn_table *table)
 {
 	for (uint32_t i = 0; i < table->column_count; i++)
 		if (is_read(&table->columns[i])) {
 			jrn_buf_puts(sql, ", ");
-			ms_select(sql, ms, "t.", &table->columns[i]);
+			ms_select(sql, "t.", &table->columns[i]);
 		}
 }
 
@@ -96,7 +95,7 @@ begin_request(struct scanning *s, size_t keys, struct jrn_error *err)
 	jrn_arena_reset(&s->arena);
 	jrn_buf_reset(&s->sql);
 	jrn_buf_puts(&s->sql, "SELECT 1");
-	ms_select_row(&s->sql, s->ms, table);
+	ms_select_row(&s->sql, table);
 	jrn_buf_puts(&s->sql, " FROM ");
 	ms_table(&s->sql, table->schema, table->name);
 	jrn_buf_puts(&s->sql, " AS t WHERE ");

@@ -10,6 +10,13 @@
 
 #define COMMIT "COMMIT;\nGO\n"
 
+bool
+ms_could_leave_script(const char *name)
+{
+	return !text_is_printable(name, strlen(name)) ||
+	    strstr(name, "$(") != NULL;
+}
+
 static void
 adopt(struct jrn_column *column)
 {
@@ -183,7 +190,7 @@ const struct script_dialect mssql_script = {
 		"CONCAT_NULL_YIELDS_NULL ON; SET DATEFORMAT ymd;\nGO\n",
     .begin = "BEGIN TRANSACTION;\n",
     .commit = COMMIT,
-    .reads_lines = true,
+    .could_escape = ms_could_leave_script,
     .adopt = adopt,
     .literal = ms_constant,
     .same = same,

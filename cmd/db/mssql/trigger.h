@@ -73,8 +73,6 @@ bool ms_can_record(const struct jrn_table *table);
 void ms_trigger_sql(struct jrn_buf *sql, const struct ms *ms,
     const struct ms_recipe *recipe, char name[MS_TRIGGER_NAME]);
 bool ms_is_our_trigger(const char *name);
-/* Whether the test is true of the table's name, its schema's or a column's. */
-bool ms_any_name(const struct jrn_table *table, bool (*test)(const char *name));
 
 /* trigger_order.c */
 

@@ -8,7 +8,7 @@
 #include "cli/system.h"
 #include "db/mssql/read.h"
 #include "db/mssql/trigger.h"
-#include "format/value.h"
+#include "db/sql.h"
 
 #define LOCK_ARGUMENTS "@Resource = N'jrn triggers', @LockOwner = N'Session'"
 /* Writers queue behind a statement that waits for a table. */
@@ -174,7 +174,7 @@ try_once(const struct job *job, step_fn *step, struct jrn_error *err)
 
 	if (rc == JRN_OK)
 		rc = ms_finish(ms, step(job, err), err);
-	return finally(ms, "SET LOCK_TIMEOUT 10000", rc, err);
+	return finally(ms, MS_BE_PATIENT, rc, err);
 }
 
 /* Runs the step in a transaction, again for as long as the server answers and
@@ -301,19 +301,10 @@ ms_mend_remove(struct db *db, uint64_t capture_id, struct jrn_error *err)
 	return rc;
 }
 
-/* A client reads a script by lines, and sqlcmd puts in variables, whatever the
- * quotes. */
-static bool
-could_leave_script(const char *name)
-{
-	return !text_is_printable(name, strlen(name)) ||
-	    strstr(name, "$(") != NULL;
-}
-
 static int
 script_table(const struct job *job, struct jrn_error *err)
 {
-	if (!ms_any_name(&job->table->table, could_leave_script))
+	if (!sql_any_name(&job->table->table, ms_could_leave_script))
 		return replace_trigger(job, err);
 	jrn_fail(err, JRN_EUSAGE,
 	    "cannot put table %s in a script: a name in it has a control "

@@ -156,6 +156,6 @@ ms_add_value(const struct ms_writing *w, const char *prefix,
 	put(w,
 	    kind == MS_SLOT_FLOAT && !ms_is_babelfish(w->ms) ? "TRY_CAST("
 							     : "CAST(");
-	ms_select(w->sql, w->ms, prefix, column);
+	ms_select(w->sql, prefix, column);
 	put(w, ends[kind]);
 }

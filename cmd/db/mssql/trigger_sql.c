@@ -222,12 +222,3 @@ ms_is_our_trigger(const char *name)
 	name += ID_DIGITS + 1;
 	return strspn(name, digits) == HASH_DIGITS && name[HASH_DIGITS] == '\0';
 }
-
-bool
-ms_any_name(const struct jrn_table *table, bool (*test)(const char *name))
-{
-	for (uint32_t i = 0; i < table->column_count; i++)
-		if (test(table->columns[i].name))
-			return true;
-	return test(table->schema) || test(table->name);
-}

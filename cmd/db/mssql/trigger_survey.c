@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "db/mssql/trigger.h"
+#include "db/sql.h"
 #include "task/hash.h"
 
 #define TABLES(storage, obstacle)                                              \
@@ -172,7 +173,8 @@ visit(struct ms *ms, struct ms_survey *survey, const struct jrn_value *row,
 		found->now.storage = (uint64_t)row[F_STORAGE].i;
 	if (row[F_OBSTACLE].kind == JRN_TEXT)
 		found->obstacle = row[F_OBSTACLE].bytes;
-	else if (ms_is_babelfish(ms) && ms_any_name(&found->table, has_bracket))
+	else if (ms_is_babelfish(ms) &&
+	    sql_any_name(&found->table, has_bracket))
 		found->obstacle = "it has a name with ] in it";
 	survey->table_count++;
 	return JRN_OK;

@@ -47,13 +47,12 @@ wrapping_of(const struct ms_type *type)
 }
 
 void
-ms_select(struct jrn_buf *sql, const struct ms *ms, const char *prefix,
-    const struct jrn_column *column)
+ms_select(
+    struct jrn_buf *sql, const char *prefix, const struct jrn_column *column)
 {
 	struct wrapping wrapping;
 	struct ms_type type;
 
-	(void)ms;
 	ms_type_parse(&type, column->native);
 	wrapping = wrapping_of(&type);
 	jrn_buf_printf(sql, "%s%s", wrapping.before, prefix);

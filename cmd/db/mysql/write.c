@@ -43,7 +43,7 @@ static const char needs_sql[] =
 int
 my_set_up_target(struct my *my, struct jrn_error *err)
 {
-	uint64_t packet = 0, takes_files = 0, logs_rows = 0;
+	uint64_t packet = 0, takes_files = 0, logs_rows = 0, folds = 0;
 
 	if (my_exec(my, "SET foreign_key_checks = 0, @jrn_applying = 1", err) <
 		0 ||
@@ -52,8 +52,11 @@ my_set_up_target(struct my *my, struct jrn_error *err)
 	    my_query_number(my, "SELECT @@local_infile + 0", NULL, 0,
 		&takes_files, err) < 0 ||
 	    my_query_number(my, "SELECT @@binlog_format <> 'STATEMENT'", NULL,
-		0, &logs_rows, err) < 0)
+		0, &logs_rows, err) < 0 ||
+	    my_query_number(my, "SELECT @@lower_case_table_names", NULL, 0,
+		&folds, err) < 0)
 		return err->code;
+	my->db.tables_ignore_case = folds != 0;
 	my->queue->largest_statement = (size_t)packet - PACKET_OVERHEAD;
 	my->queue->takes_files = takes_files != 0;
 	if (logs_rows == 0 || my->role == DB_TARGET_AS_IS)

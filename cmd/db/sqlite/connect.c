@@ -128,6 +128,7 @@ open_file(struct lite *lite, const char *path, enum db_role role,
 	if (lite->path == NULL)
 		return jrn_fail_memory(err);
 	lite->base.label = lite->path;
+	lite->base.tables_ignore_case = true;
 	sqlite3_busy_handler(lite->handle, wait_for_lock, lite);
 	return JRN_OK;
 }
