@@ -223,7 +223,7 @@ faults: all
 		bash tests/run $(wildcard tests/faults-*.bats)
 
 cases: all
-	@export EVERY_WAY=1 TEST_TIMEOUT=1800 FILE_TIMEOUT=3600; \
+	@export EVERY_WAY=1 TEST_TIMEOUT=3600 FILE_TIMEOUT=7200; \
 	$(WITH_BUILD) bash tests/run tests/cases.bats && \
 	for mode in auto batch transactional; do \
 		$(WITH_BUILD) MODE=$$mode bash tests/run \

@@ -248,6 +248,20 @@ beside_followers() {
 	run -2 load_shop --jobs 0
 }
 
+@test "a load whose snapshot ends before its jobs join it exits 75" {
+	open_shop postgres postgres
+	sql "$SRC" "CREATE TABLE big (id integer PRIMARY KEY, v text);
+		INSERT INTO big SELECT i, md5(i::text) FROM generate_series(1, 200000) i;
+		ANALYZE big"
+	background jrn-load -s "$SRC?options=-cpost_auth_delay%3D2" -t "$TGT" -T big \
+		--jobs 2 -v 2>said
+	wait_until grep -q 'big in . parts' said
+	assert_sql "$SRC" "SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity
+		WHERE datname = current_database() AND state = 'idle in transaction'" t
+	finish "$BG_PID"
+	[[ $status == 75 && $(<said) == *'snapshot is gone'* ]] || fail "$status $(<said)"
+}
+
 # The target's lock holds the load up between its first snapshot and the next.
 jobs_in_later_snapshots() {
 	local gate

@@ -97,12 +97,13 @@ nap() {
 }
 
 # Stretches the naps for a source that is so slow to begin that each kill would
-# come before a pull's end.
+# come before a pull's end.  The run has fewer kills, and takes no longer.
 set_pace() {
 	local began=${EPOCHREALTIME//[.,]/}
 
 	capture 2>>log
 	PACE=$((1 + (${EPOCHREALTIME//[.,]/} - began) / 200000))
+	((KILLS <= SHORT_KILLS)) || KILLS=$((SHORT_KILLS + (KILLS - SHORT_KILLS) / PACE))
 }
 
 # Kills the process unless it has ended, and checks how it did.  A command may

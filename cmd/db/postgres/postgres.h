@@ -96,6 +96,9 @@ int pg_exec(struct pg *pg, const char *sql, struct jrn_error *err);
 /* The same for text that was built, after checking the buffer. */
 int pg_exec_buf(
     struct pg *pg, const struct jrn_buf *sql, struct jrn_error *err);
+/* Begins to read in an exported snapshot; JRN_EAGAIN if that has ended. */
+int pg_begin_in_snapshot(
+    struct pg *pg, const char *name, struct jrn_error *err);
 /* Runs the SQL that ends some work, and returns that work's result rc, unless
  * it is this that fails first. */
 int pg_end_with(struct pg *pg, const char *sql, int rc, struct jrn_error *err);

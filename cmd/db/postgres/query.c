@@ -239,3 +239,26 @@ pg_start_copy(struct pg *pg, const char *sql, ExecStatusType wanted,
 	PQclear(result);
 	return rc;
 }
+
+/* Each release, and each way for its maker to end, has another SQLSTATE. */
+int
+pg_begin_in_snapshot(struct pg *pg, const char *name, struct jrn_error *err)
+{
+	struct jrn_buf sql = {0};
+	int rc;
+
+	jrn_buf_puts(&sql, PG_BEGIN_READING "; SET TRANSACTION SNAPSHOT ");
+	pg_literal(&sql, name);
+	rc = pg_exec_buf(pg, &sql, err);
+	jrn_buf_release(&sql);
+	if (rc == JRN_OK ||
+	    !(pg_failed_with(pg, "22023") || pg_failed_with(pg, "42704") ||
+		pg_failed_with(pg, "55000")))
+		return rc;
+	jrn_fail(err, JRN_EAGAIN,
+	    "%s: the snapshot is gone, with the connection that made it",
+	    pg->label);
+	return jrn_hint(err,
+	    "Run the same command again.  All of its connections must reach "
+	    "one server.");
+}

@@ -109,18 +109,15 @@ join_snapshot(struct db *db, const struct snapshot *leader,
 {
 	const struct pg_snapshot *first = (const struct pg_snapshot *)leader;
 	struct pg_snapshot *s = calloc(1, sizeof(*s));
-	struct jrn_buf sql = {0};
 	int rc;
 
 	if (s == NULL)
 		return jrn_fail_memory(err);
 	s->snapshot.db = db;
 	s->by_log = first->by_log;
-	jrn_buf_puts(&sql, PG_BEGIN_READING "; SET TRANSACTION SNAPSHOT ");
-	pg_literal(&sql, jrn_buf_text(&first->name));
 	if ((rc = copy_cut(s, &leader->cut, err)) == JRN_OK)
-		rc = pg_exec_buf(pg_of(db), &sql, err);
-	jrn_buf_release(&sql);
+		rc = pg_begin_in_snapshot(
+		    pg_of(db), jrn_buf_text(&first->name), err);
 	return finish_opening(s, rc, snapshot, err);
 }
 

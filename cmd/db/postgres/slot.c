@@ -44,9 +44,7 @@ static int
 import_snapshot(struct pg *pg, const PGresult *created, uint64_t *lsn,
     struct jrn_error *err)
 {
-	struct jrn_buf sql = {0};
 	char *slash;
-	int rc;
 
 	if (PQntuples(created) != 1 || PQnfields(created) < 3)
 		return pg_fail(pg, created, err);
@@ -54,11 +52,7 @@ import_snapshot(struct pg *pg, const PGresult *created, uint64_t *lsn,
 	if (*slash != '/')
 		return pg_fail(pg, created, err);
 	*lsn |= strtoull(slash + 1, NULL, HEX);
-	jrn_buf_puts(&sql, PG_BEGIN_READING "; SET TRANSACTION SNAPSHOT ");
-	pg_literal(&sql, PQgetvalue(created, 0, 2));
-	rc = pg_exec_buf(pg, &sql, err);
-	jrn_buf_release(&sql);
-	return rc;
+	return pg_begin_in_snapshot(pg, PQgetvalue(created, 0, 2), err);
 }
 
 static int
