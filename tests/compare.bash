@@ -57,7 +57,8 @@ assert_same_columns() {
 }
 
 # canonical_value COLUMN CLASS prints SQL.  Nothing here rounds: a fraction of a
-# microsecond or an offset that the class would lose is left as it is.
+# microsecond or an offset that the class would lose is left as it is, and so is
+# a time that PostgreSQL cannot hold, but for zeros at its end.
 canonical_value() {
 	local text="substr($1, strpos($1, ':') + 1)" class=$2 value
 
@@ -71,7 +72,9 @@ canonical_value() {
 	esac
 	if [[ $class == date || $class == time* ]]; then
 		value="CASE WHEN $1 ~ '\\.\\d{6}0*[1-9]|:\\d{5,}-|:0000-|-00( |-|$)|-02-3|-(0[469]|11)-31'
-			THEN $text
+			  OR $1 ~ '^text:(-\\d+|2[4-9]|[3-9]\\d|\\d{3}):'
+			THEN regexp_replace(regexp_replace($text, '(\\.\\d*[1-9])0+\\M|\\.0+\\M', '\\1'),
+			  '\\+00:00$', '+00')
 			ELSE ($value)::text END"
 	fi
 	echo "CASE WHEN $1 ~ '^(blob|text with NUL):' THEN $1

@@ -526,3 +526,14 @@ lock_and_drop() {
 	level -o ddl=alter
 	assert_sql "$TGT" 'SELECT * FROM sqlite_sequence' 'item|50'
 }
+
+all_columns_replaced() {
+	start_shop
+	sql "$SRC" 'ALTER TABLE item DROP id, DROP name, DROP stock, ADD n int DEFAULT 4'
+	level -o ddl=alter-drop
+	assert_sql "$TGT" 'SELECT n FROM item' $'4\n4\n4'
+}
+
+@test "rows outlast all of their columns" {
+	on_each_target all_columns_replaced
+}

@@ -88,6 +88,40 @@ list_columns(struct jrn_buf *sql, const struct alteration *what)
 	}
 }
 
+/* Rows outlast all of their columns, with NULL in a new one. */
+static void
+copy_bare_rows(struct jrn_buf *sql, const struct alteration *what)
+{
+	for (uint32_t i = 0; i < what->change_count; i++) {
+		const struct column_change *change = &what->changes[i];
+
+		if (change->at < 0 &&
+		    !(change->column.flags & JRN_COL_GENERATED)) {
+			lite_name(sql, change->column.name);
+			break;
+		}
+	}
+	jrn_buf_puts(sql, ") SELECT NULL");
+}
+
+static void
+copy_rows(struct jrn_buf *sql, const struct alteration *what)
+{
+	size_t start;
+
+	jrn_buf_puts(sql, "INSERT OR ABORT INTO " SCRATCH_TABLE " (");
+	start = sql->len;
+	list_columns(sql, what);
+	if (sql->len == start) {
+		copy_bare_rows(sql, what);
+	} else {
+		jrn_buf_puts(sql, ") SELECT ");
+		list_columns(sql, what);
+	}
+	jrn_buf_puts(sql, " FROM ");
+	lite_name(sql, what->shape->name);
+}
+
 /* The copied rows would raise AUTOINCREMENT only as far as those that are left.
  */
 static void
@@ -114,14 +148,8 @@ replace_table(
 	int rc;
 
 	keep_sequence(&sql, r->what->shape);
-	if (!r->what->is_empty) {
-		jrn_buf_puts(&sql, "INSERT OR ABORT INTO " SCRATCH_TABLE " (");
-		list_columns(&sql, r->what);
-		jrn_buf_puts(&sql, ") SELECT ");
-		list_columns(&sql, r->what);
-		jrn_buf_puts(&sql, " FROM ");
-		lite_name(&sql, name);
-	}
+	if (!r->what->is_empty)
+		copy_rows(&sql, r->what);
 	jrn_buf_puts(&sql, "; DROP TABLE ");
 	lite_name(&sql, name);
 	jrn_buf_puts(&sql,
