@@ -19,6 +19,8 @@ ALTER TABLE packed MODIFY v varchar(9) COMPRESSED, ADD u uuid DEFAULT '123e4567-
 DELETE FROM periods FOR PORTION OF p FROM '2021-01-01' TO '2022-01-01';
 ALTER TABLE parted CONVERT PARTITION a TO TABLE released;
 ALTER TABLE parted CONVERT TABLE absorbed TO PARTITION c VALUES LESS THAN (99);
+-- As jrn-mysql(7) says, for the trigger files that the server has left.
+CREATE TABLE absorbed (id int); DROP TABLE absorbed;
 ALTER TABLE rest TRUNCATE PARTITION b;
 CREATE TABLE counted (id int DEFAULT (NEXT VALUE FOR counter), n int);
 INSERT INTO counted (n) VALUES (1), (2) RETURNING id;
