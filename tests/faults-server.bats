@@ -273,7 +273,8 @@ load_has_locked() {
 @test "MySQL: a load locks a keyless table that is never still, and is exact" {
 	long_form
 	need_engine mysql8
-	private_mysql mysql8 sync_binlog=1 binlog_group_commit_sync_delay=30000
+	private_mysql mysql8 sync_binlog=1 binlog_group_commit_sync_delay=30000 \
+		max_write_lock_count=10
 	open_shop mysql8 sqlite
 	sql "$SRC" "$KEEP_SELLING"
 	capture --init
