@@ -99,7 +99,7 @@ time_move() {
 	settle
 	timed "$1" "$2" "$url"
 	require_equal sbtest1 "$(mariadb_on "$FROM" "SELECT concat(count(*), '|',
-		sum(conv(left(md5(concat_ws('|', id, k, c, pad)), 7), 16, 10) + 0))
+		sum(CAST(conv(left(md5(concat_ws('|', id, k, c, pad)), 7), 16, 10) AS unsigned)))
 		FROM sbtest1")" "$(psql_on "$url" "SELECT count(*), sum(('x' ||
 		left(md5(concat_ws('|', id, k, c::text, pad::text)), 7))::bit(28)::int)
 		FROM $3")"

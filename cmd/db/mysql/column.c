@@ -307,13 +307,18 @@ target_has_type(const struct my *my, const struct jrn_column *column,
 	return true;
 }
 
+const char *
+my_common_name(const struct my_type *type)
+{
+	return strcmp(type->name, "geomcollection") == 0 ? "geometrycollection"
+							 : type->name;
+}
+
 static void
 add_own(struct jrn_buf *sql, const struct jrn_column *column,
     const struct my_type *type)
 {
-	jrn_buf_puts(sql,
-	    my_type_is(column, "geomcollection") ? "geometrycollection"
-						 : type->name);
+	jrn_buf_puts(sql, my_common_name(type));
 	for (int i = 0; i < type->argument_count; i++)
 		jrn_buf_printf(
 		    sql, "%c%d", i == 0 ? '(' : ',', type->arguments[i]);

@@ -48,7 +48,8 @@ is_same_type(const char *wanted, const struct jrn_column *present)
 		return strncmp(wanted, present->native,
 			   collation != NULL ? (size_t)(collation - wanted)
 					     : SIZE_MAX) == 0;
-	return strcmp(a.name, b.name) == 0 && a.is_unsigned == b.is_unsigned &&
+	return strcmp(my_common_name(&a), my_common_name(&b)) == 0 &&
+	    a.is_unsigned == b.is_unsigned &&
 	    (a.type == JRN_T_INT ||
 		memcmp(a.arguments, b.arguments, sizeof a.arguments) == 0);
 }

@@ -159,6 +159,8 @@ uint32_t my_key_bytes(const struct jrn_column *column);
 int my_add_type(struct jrn_buf *sql, struct my *my,
     const struct jrn_table *table, uint32_t at, unsigned concessions,
     struct jrn_error *err);
+/* The name by which both MySQL and MariaDB know a type that has one. */
+const char *my_common_name(const struct my_type *type);
 int my_create(
     struct db *db, const struct jrn_table *table, struct jrn_error *err);
 /* Appends an index's whole columns in brackets, or its own text for them. */
