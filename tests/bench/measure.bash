@@ -1,7 +1,9 @@
 # Figures are appended to files in the current folder, one a run: "jrn", one for
 # each peer, and "usage" with the CPU seconds and KiB of each process of jrn.
 
+# A killed server may still be writing, so its folder can outlast the first try.
 remove_servers() {
+	set +e
 	postgres_remove source
 	postgres_remove target
 	mysql_remove mariadb-source
