@@ -191,6 +191,7 @@ reloads() {
 	cp -R "$ROOT/tests/samples/v1/task/shop" .
 	SRC=$(new_db sqlite source)
 	TGT=$(new_db sqlite target)
+	# shellcheck disable=SC2034 # for level
 	CAPTURE=jrn-trigger-pull
 	sql "$SRC" <"$ROOT/tests/samples/v1/task/source.sql"
 	sql "$TGT" <"$ROOT/tests/samples/v1/task/target.sql"
