@@ -102,9 +102,7 @@ open_draft(struct draft *draft, struct script *script, struct jrn_buf *sql,
 	if (script->scratch.failed ||
 	    (draft->is_foreign && !adopt_columns(draft)))
 		return jrn_fail_memory(err);
-	return script->for_terminal || script->dialect->could_escape != NULL
-	    ? check_names(script, source, err)
-	    : JRN_OK;
+	return check_names(script, source, err);
 }
 
 static void

@@ -70,7 +70,7 @@ begin_clause(struct clauses *clauses, const char *words, const char *name)
 	format_name(clauses->out, name);
 }
 
-static const struct jrn_column *
+const struct jrn_column *
 column_by_id(const struct jrn_table *table, uint32_t id)
 {
 	for (uint32_t i = 0; i < table->column_count; i++)

@@ -10,4 +10,8 @@ void format_definition(struct jrn_buf *out, const struct jrn_table *table);
 void format_difference(struct jrn_buf *out, const struct jrn_table *before,
     const struct jrn_table *after);
 
+/* NULL if the table has no column of that id. */
+const struct jrn_column *column_by_id(
+    const struct jrn_table *table, uint32_t id);
+
 #endif

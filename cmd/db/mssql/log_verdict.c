@@ -2,15 +2,7 @@
 #include <string.h>
 
 #include "db/mssql/log_change.h"
-
-static const struct jrn_column *
-column_of_id(const struct jrn_table *table, uint32_t id)
-{
-	for (uint32_t i = 0; i < table->column_count; i++)
-		if (table->columns[i].id == id)
-			return &table->columns[i];
-	return NULL;
-}
+#include "format/definition.h"
 
 static bool
 are_same_columns(const struct jrn_table *a, struct jrn_columns of_a,
@@ -90,7 +82,7 @@ compare_columns(const struct jrn_table *known, const struct jrn_table *today)
 
 	for (uint32_t i = 0; i < today->column_count; i++) {
 		const struct jrn_column *new = &today->columns[i];
-		const struct jrn_column *old = column_of_id(known, new->id);
+		const struct jrn_column *old = column_by_id(known, new->id);
 
 		if (old != NULL) {
 			found.kept++;
