@@ -266,3 +266,65 @@ add_backlog() {
 	[[ $output == *"in bulk"*"journalled 70 changes"* ]]
 	run -0 grep -c 'exceeds "\?temp_file_limit' "$SERVERS/postgres-shared/log"
 }
+
+# The server sends a transaction of more than 64 kB in pieces.
+begin_in_pieces() {
+	begin
+	load_target -T items
+	sql "$SRC" "ALTER DATABASE src SET logical_decoding_work_mem = '64kB'"
+}
+
+sent_in_pieces() {
+	sql_is "$SRC" "SELECT stream_txns > 0 FROM pg_stat_replication_slots
+		JOIN pg_replication_slots USING (slot_name) WHERE database = 'src'" t
+}
+
+# So much that it is stored out of line, for which the server spills a piece.
+TOASTED="(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 9000) i)"
+
+@test "transactions that come in pieces are journalled whole, by their commits" {
+	begin_in_pieces
+	hold "INSERT INTO items SELECT -i, 'late' FROM generate_series(1, 3000) i"
+	sql "$SRC" "BEGIN; INSERT INTO items SELECT i, 'undone'
+		FROM generate_series(1, 3000) i; ROLLBACK"
+	add_backlog 1
+	run -0 capture -v
+	[[ $output == *"in bulk"*"journalled 10000 changes"* && $output != *again* ]]
+	sql "$SRC" "BEGIN; UPDATE items SET name = $TOASTED WHERE id = 1;
+		UPDATE items SET id = id + 50000 WHERE id > 0; COMMIT"
+	end_held
+	sql "$SRC" "BEGIN; TRUNCATE items;
+		INSERT INTO items SELECT i, 'new' FROM generate_series(1, 3000) i;
+		DELETE FROM items WHERE id > 5; COMMIT"
+	run -0 capture -v
+	[[ $output == *"in bulk"* && $output != *again* ]]
+	wait_until sent_in_pieces
+	[[ $(changes | cut -c -2 | uniq -c | xargs) == \
+		"10000 PT 10001 UP 3000 PT 1 CR 3000 PT 2995 DL" ]]
+	assert_level items
+}
+
+@test "a savepoint's rollback that the server does not report is not journalled" {
+	begin_in_pieces
+	add_backlog 1
+	hold "INSERT INTO items VALUES (0, 'kept'); SAVEPOINT s;
+		INSERT INTO items SELECT -i, 'undone' FROM generate_series(1, 9000) i"
+	# What lies before the slot's position is spilled, and sent in pieces later.
+	add_backlog 10001
+	capture
+	add_backlog 20001
+	echo "INSERT INTO other VALUES (1); ROLLBACK TO s;" >&"$HELD"
+	end_held
+	run -0 capture -v
+	[[ $output == *"again, with no pieces"*savepoints*"journalled 10001 changes"* ]]
+	assert_level items
+}
+
+@test "with no room for pieces, a backlog is read again and nothing comes twice" {
+	begin_in_pieces
+	sql "$SRC" "INSERT INTO items VALUES (0, 'small')"
+	add_backlog 1
+	TMPDIR=$PWD/none run -0 capture -v
+	[[ $output == *"again, with no pieces"*"/none"*"journalled 10001 changes"* ]]
+	assert_level items
+}

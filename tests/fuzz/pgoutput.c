@@ -127,8 +127,10 @@ fuzz_one(char *bytes, size_t len)
 {
 	if (pgoutput_decode(&message, bytes, len, &fuzz_error) == JRN_OK)
 		read_message();
-	if (pgoutput_decode_copied(&message, bytes, len, &fuzz_error) == JRN_OK)
-		read_message();
+	for (int in_piece = 0; in_piece <= 1; in_piece++)
+		if (pgoutput_decode_copied(
+			&message, bytes, len, in_piece, &fuzz_error) == JRN_OK)
+			read_message();
 	read_binary_row(bytes, len);
 	read_text_rows(bytes, len);
 	read_structure(bytes, len);

@@ -1,15 +1,18 @@
 /* A walsender sends each message by itself, which costs it more than decoding
  * does.  The SQL function gathers them all first, beyond work_mem in a
- * temporary file, and COPY then sends them in full packets. */
+ * temporary file, and COPY then sends them in full packets.
+ *
+ * To decode a transaction larger than its memory, the server either spills it,
+ * at three system calls a row, or hands it over in pieces, which takes less
+ * than half as long. */
 #include <stdio.h>
 
+#include "cli/message.h"
 #include "db/postgres/backlog_read.h"
 #include "db/postgres/binary.h"
 
 struct reading {
-	struct pgoutput_message *message;
-	int (*take)(void *, struct jrn_error *);
-	void *context;
+	struct pg_pieces pieces;
 	struct pg_binary_input input;
 };
 
@@ -20,9 +23,7 @@ take_row(void *context, char *data, size_t len, struct jrn_error *err)
 
 	if (!pg_binary_unwrap(&reading->input, &data, &len))
 		return JRN_OK;
-	if (pgoutput_decode_copied(reading->message, data, len, err) < 0)
-		return err->code;
-	return reading->take(reading->context, err);
+	return pg_pieces_take(&reading->pieces, data, len, err);
 }
 
 /* Decoding starts where the slot last found a place to, which a bulk read does
@@ -41,23 +42,21 @@ skip_released(
 	    &name, 1, NULL, err);
 }
 
-int
-pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
-    struct pgoutput_message *message, int (*take)(void *, struct jrn_error *),
-    void *context, struct jrn_error *err)
+static int
+read_once(const struct pg_capture *capture, uint64_t upto, bool in_pieces,
+    struct reading *reading, struct jrn_error *err)
 {
-	struct reading reading = {message, take, context, {false}};
 	char sql[512];
 	struct pg *pg;
 	int rc, tries = 0;
 
 	(void)snprintf(sql, sizeof sql,
 	    "COPY (SELECT lsn, data FROM pg_logical_slot_peek_binary_changes("
-	    "'%s', '%s', NULL, 'proto_version', '1', 'publication_names', "
-	    "'%s', 'messages', '%s')) "
+	    "'%s', '%s', NULL, 'proto_version', '2', 'publication_names', "
+	    "'%s', 'messages', '%s', 'streaming', '%s')) "
 	    "TO STDOUT (FORMAT binary)",
 	    capture->name, pg_lsn_pos(upto).text, capture->name,
-	    capture->wants_messages ? "on" : "off");
+	    capture->wants_messages ? "on" : "off", in_pieces ? "on" : "off");
 	if (pg_open(&pg, capture->pg, PG_PLAIN, err) < 0)
 		return err->code;
 	rc = pg_exec(pg, PG_DECODING_MEMORY_SQL "; SET work_mem = '64MB'", err);
@@ -65,12 +64,26 @@ pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
 		do {
 			if ((rc = skip_released(pg, capture, err)) == JRN_OK)
 				rc = pg_copy_out(
-				    pg, sql, take_row, &reading, err);
-		} while (rc < 0 && !reading.input.has_begun &&
+				    pg, sql, take_row, reading, err);
+		} while (rc < 0 && !reading->input.has_begun &&
 		    pg_slot_may_come_free(pg, &tries));
 	pg_close(pg);
+	pg_pieces_release(&reading->pieces);
 	/* If it is more than a limit on temporary files, the stream will say.
 	 */
-	return rc < 0 && rc != JRN_EINTR && !reading.input.has_begun ? JRN_END
-								     : rc;
+	return rc < 0 && rc != JRN_EINTR && !reading->input.has_begun ? JRN_END
+								      : rc;
+}
+
+int
+pg_backlog_read(const struct pg_capture *capture, uint64_t upto,
+    const struct pg_taker *taker, struct jrn_error *err)
+{
+	struct reading first = {.pieces.taker = *taker}, second = first;
+	const int rc = read_once(capture, upto, true, &first, err);
+
+	if (!first.pieces.needs_whole)
+		return rc;
+	message_detail("reading it again, with no pieces: %s", err->message);
+	return read_once(capture, upto, false, &second, err);
 }

@@ -193,8 +193,8 @@ take_bulk_message(void *context, struct jrn_error *err)
 	const struct pgoutput_message *m = &log->sender.message;
 
 	if (m->kind == PGOUTPUT_BEGIN)
-		log->is_passed =
-		    m->lsn < log->reached || m->lsn >= log->bulk_end;
+		log->is_passed = m->lsn < log->reached || m->lsn < log->heard ||
+		    m->lsn >= log->bulk_end;
 	if (!log->is_passed)
 		return pg_log_take_message(log, log->bulk_end, err);
 	return m->kind == PGOUTPUT_RELATION ? pg_log_take_relation(log, err)
@@ -208,6 +208,8 @@ read_bulk(struct log *log, uint64_t limit, struct jrn_error *err)
 {
 	const struct pg_capture *capture = &log->changes.capture;
 	const uint64_t end = log->mark.lsn < limit ? log->mark.lsn : limit;
+	const struct pg_taker taker = {
+	    &log->sender.message, take_bulk_message, log};
 	struct pg_slot slot;
 	int rc;
 
@@ -217,8 +219,7 @@ read_bulk(struct log *log, uint64_t limit, struct jrn_error *err)
 	    : end;
 	message_detail(
 	    "reading the log up to %s in bulk", pg_lsn_pos(log->bulk_end).text);
-	rc = pg_backlog_read(capture, log->bulk_end, &log->sender.message,
-	    take_bulk_message, log, err);
+	rc = pg_backlog_read(capture, log->bulk_end, &taker, err);
 	if (rc < 0 || pg_slot_covers(capture, log->reached, &slot, err) < 0)
 		return err->code;
 	log->may_read_bulk = log->heard > log->reached && log->bulk_end < end;

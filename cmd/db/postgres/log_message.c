@@ -151,8 +151,7 @@ pg_log_take_message(struct log *log, uint64_t limit, struct jrn_error *err)
 	case PGOUTPUT_APPLIED:
 		sink_set_applied(log->changes.sink, true);
 		break;
-	case PGOUTPUT_STRAY:
-	case PGOUTPUT_OTHER:
+	default:
 		break;
 	}
 	return JRN_OK;

@@ -131,7 +131,8 @@ static void
 take_commit(struct cursor *c, struct pgoutput_message *m)
 {
 	m->kind = PGOUTPUT_COMMIT;
-	take(c, 1 + 8); /* flags, and what the begin gave */
+	take(c, 1); /* flags */
+	m->commit_start = take_number(c, 8);
 	m->lsn = take_number(c, 8);
 	m->time = take_time(c);
 }
@@ -161,9 +162,9 @@ take_logical(struct cursor *c, struct pgoutput_message *m)
 }
 
 static void
-take_output(struct cursor *c, struct pgoutput_message *m)
+take_output(struct cursor *c, struct pgoutput_message *m, uint64_t tag)
 {
-	switch (take_number(c, 1)) {
+	switch (tag) {
 	case 'B':
 		take_begin(c, m);
 		break;
@@ -198,6 +199,50 @@ take_output(struct cursor *c, struct pgoutput_message *m)
 	}
 }
 
+static void
+take_xid(struct cursor *c, struct pgoutput_message *m)
+{
+	m->xid = (uint32_t)take_number(c, 4);
+	c->failed |= m->xid == 0;
+}
+
+static void
+take_in_piece(struct cursor *c, struct pgoutput_message *m, uint64_t tag)
+{
+	if (tag == 'E') {
+		m->kind = PGOUTPUT_PIECE_STOP;
+		return;
+	}
+	c->failed |= tag == 'B' || tag == 'C';
+	if (tag != 'O')
+		take_xid(c, m);
+	take_output(c, m, tag);
+}
+
+static void
+take_between_pieces(struct cursor *c, struct pgoutput_message *m, uint64_t tag)
+{
+	switch (tag) {
+	case 'S':
+		m->kind = PGOUTPUT_PIECE_START;
+		take_xid(c, m);
+		take(c, 1); /* whether it is the first */
+		break;
+	case 'c':
+		take_xid(c, m);
+		take_commit(c, m);
+		m->kind = PGOUTPUT_PIECES_COMMIT;
+		break;
+	case 'A':
+		m->kind = PGOUTPUT_PIECES_ABORT;
+		take(c, 4); /* the whole transaction's id */
+		take_xid(c, m);
+		break;
+	default:
+		take_output(c, m, tag);
+	}
+}
+
 static int
 check_end(const struct cursor *c, size_t len, struct jrn_error *err)
 {
@@ -219,7 +264,7 @@ pgoutput_decode(struct pgoutput_message *message, const void *bytes, size_t len,
 	if (tag == 'w') {
 		take(&c, 8); /* the same position again */
 		message->sent = take_time(&c);
-		take_output(&c, message);
+		take_output(&c, message, take_number(&c, 1));
 	} else {
 		c.failed |= tag != 'k';
 		message->kind = PGOUTPUT_KEEPALIVE;
@@ -231,7 +276,7 @@ pgoutput_decode(struct pgoutput_message *message, const void *bytes, size_t len,
 
 int
 pgoutput_decode_copied(struct pgoutput_message *message, const void *bytes,
-    size_t len, struct jrn_error *err)
+    size_t len, bool in_piece, struct jrn_error *err)
 {
 	struct cursor c = {.next = bytes, .left = len};
 	const uint64_t fields = take_number(&c, 2);
@@ -242,7 +287,10 @@ pgoutput_decode_copied(struct pgoutput_message *message, const void *bytes,
 	data_size = take_number(&c, 4);
 	c.failed |= fields != 2 || lsn_size != 8 || data_size != c.left;
 	message->sent = 0;
-	take_output(&c, message);
+	if (in_piece)
+		take_in_piece(&c, message, take_number(&c, 1));
+	else
+		take_between_pieces(&c, message, take_number(&c, 1));
 	return check_end(&c, len, err);
 }
 

@@ -1,4 +1,4 @@
-/* Messages of the replication protocol, and of pgoutput's first version. */
+/* Messages of the replication protocol, and of pgoutput. */
 #ifndef DB_POSTGRES_PGOUTPUT_H
 #define DB_POSTGRES_PGOUTPUT_H
 
@@ -34,7 +34,13 @@ enum pgoutput_kind {
 	PGOUTPUT_TRUNCATE,
 	PGOUTPUT_APPLIED,
 	PGOUTPUT_STRAY, /* any other logical message, in a transaction or not */
-	PGOUTPUT_OTHER  /* an origin or a type */
+	PGOUTPUT_OTHER, /* an origin or a type */
+	/* Of a transaction that is "streamed": sent in pieces before its end.
+	 */
+	PGOUTPUT_PIECE_START,
+	PGOUTPUT_PIECE_STOP,
+	PGOUTPUT_PIECES_COMMIT,
+	PGOUTPUT_PIECES_ABORT
 };
 
 /* Only the members that its kind has are set.  Text is borrowed. */
@@ -44,10 +50,11 @@ struct pgoutput_message {
 	 * commit record starts; of a commit, where it ends; of a change, its
 	 * record. */
 	uint64_t lsn;
+	uint64_t commit_start; /* of either kind of commit */
 	int64_t sent;
 	bool wants_reply;
 	int64_t time; /* of the commit */
-	uint32_t xid;
+	uint32_t xid; /* in a piece and of an abort, the subtransaction's */
 	uint32_t relid;
 	const char *schema;
 	const char *name;
@@ -71,9 +78,10 @@ pgoutput_is_change(const struct pgoutput_message *message)
 /* Reads one CopyData message.  Anything malformed is JRN_EDATA. */
 int pgoutput_decode(struct pgoutput_message *message, const void *bytes,
     size_t len, struct jrn_error *err);
-/* The same, of a row (lsn, data) in the binary format of COPY. */
+/* The same, of a row (lsn, data) in the binary format of COPY.  Only
+ * these may be pieces, within which a message has another form. */
 int pgoutput_decode_copied(struct pgoutput_message *message, const void *bytes,
-    size_t len, struct jrn_error *err);
+    size_t len, bool in_piece, struct jrn_error *err);
 /* One of a truncate's `count` relations. */
 uint32_t pgoutput_truncated(const struct pgoutput_message *message, uint32_t i);
 
