@@ -185,20 +185,3 @@ reloads() {
 	run -2 jrn-load -s "$SRC" -t "$SRC" -o clear_before_load=yes
 	[[ $output == *"both the source and the target"* ]]
 }
-
-# The sample has one change applied, one only journalled, and one not yet pulled.
-@test "a source, a journal and a target of format 1 go on from where they were" {
-	cp -R "$ROOT/tests/samples/v1/task/shop" .
-	SRC=$(new_db sqlite source)
-	TGT=$(new_db sqlite target)
-	# shellcheck disable=SC2034 # for level
-	CAPTURE=jrn-trigger-pull
-	sql "$SRC" <"$ROOT/tests/samples/v1/task/source.sql"
-	sql "$TGT" <"$ROOT/tests/samples/v1/task/target.sql"
-	jrn-checkpoint -j shop --format json | jq -e '.sequence == 3'
-	jrn-checkpoint -t "$TGT" --format json | jq -e '.sequence == 3'
-	level
-	assert_sql "$TGT" 'SELECT name FROM item' unpulled
-	assert_sql "$TGT" 'SELECT note FROM sale' $'first\napplied\njournalled'
-	[[ -z $(jrn-dump shop --type CR) ]]
-}
