@@ -191,12 +191,11 @@ test: all $(TESTS)
 	@$(WITH_BUILD) bash tests/run $(TESTS)
 
 test-sanitize:
-	@$(MAKE) B=$(B)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' test
+	@$(MAKE) B=$(B)/sanitize CFLAGS='-O1 -g1' SANITIZE='$(SANITIZERS)' test
 
 # Every unit test, and most commands and drivers, in a few minutes.
-SHORT_TESTS = cases checkpoint dump errors feed formats load model-columns \
-	model-where modes mysql-log mysql-types postgres-types prune seek status \
-	verify
+SHORT_TESTS = cases dump errors feed formats load model-columns model-where \
+	modes mysql-log mysql-types prune seek verify
 
 test-sanitize-short:
 	@FIRST_ENGINE_ONLY=1 $(MAKE) test-sanitize \

@@ -409,22 +409,30 @@ a_second_applier() {
 	on_each_target a_second_applier
 }
 
-@test "a transaction of 2 million rows takes each process under 48 MiB" {
+# a_large_transaction SOURCE TARGET ROWS TEXT
+a_large_transaction() {
 	skip_if_sanitized
-	for pair in postgres:postgres postgres-trigger:sqlite sqlite-trigger:sqlite; do
-		open_shop "${pair%:*}" "${pair#*:}"
-		sql "$SRC" 'CREATE TABLE big (id integer PRIMARY KEY, v text)'
-		start_shop
-		sql "$SRC" "INSERT INTO big WITH RECURSIVE n (i) AS (SELECT 1
-			UNION ALL SELECT i + 1 FROM n WHERE i < 2000000)
-			SELECT i, 'row ' || i FROM n"
-		peak_memory capture.kb "$CAPTURE" -s "$SRC" -j shop
-		peak_memory apply.kb jrn-apply -j shop -t "$TGT"
-		assert_memory_below 48 capture.kb
-		assert_memory_below 48 apply.kb
-		assert_sql "$TGT" "SELECT count(*), max(id) FROM big
-			WHERE v = 'row ' || id" '2000000|2000000'
-	done
+	open_shop "$1" "$2"
+	sql "$SRC" 'CREATE TABLE big (id integer PRIMARY KEY, v text)'
+	start_shop
+	sql "$SRC" "INSERT INTO big WITH RECURSIVE n (i) AS (SELECT 1
+		UNION ALL SELECT i + 1 FROM n WHERE i < $3)
+		SELECT i, '$4' || i FROM n"
+	peak_memory capture.kb "$CAPTURE" -s "$SRC" -j shop
+	peak_memory apply.kb jrn-apply -j shop -t "$TGT"
+	assert_memory_below 48 capture.kb
+	assert_memory_below 48 apply.kb
+	assert_sql "$TGT" "SELECT count(*), max(id) FROM big
+		WHERE v = '$4' || id" "$3|$3"
+}
+
+@test "a transaction of 2 million rows takes each process under 48 MiB" {
+	a_large_transaction postgres postgres 2000000 'row '
+}
+
+@test "so does one of 75 MB, by triggers" {
+	a_large_transaction postgres-trigger sqlite 300000 "$(printf %0250d 0)"
+	a_large_transaction sqlite-trigger sqlite 300000 "$(printf %0250d 0)"
 }
 
 @test "a replay includes the changes that came with a table's last load" {

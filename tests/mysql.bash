@@ -81,30 +81,13 @@ mysql_initialize() {
 	fi
 }
 
-# A new data folder takes seconds to make, so the build keeps a copy of one.
-mysql_make_data() {
-	local version kept copy
-
-	version=$("$(mysql_server_program "$1")" --version | cksum) || return
-	kept=$BUILD/servers/$1-${version%% *}.tar
-	if [[ -e $kept ]]; then
-		as_server_user mkdir "$2" && as_server_user tar -x -C "$2" <"$kept"
-		return
-	fi
-	mysql_initialize "$1" "$2" &>"$2.log" || {
-		tail "$2.log" >&2
-		return 1
-	}
-	mkdir -p "${kept%/*}" && copy=$(mktemp "$kept.XXXXXX") &&
-		tar -c --sparse -f "$copy" -C "$2" . && mv "$copy" "$kept"
-}
-
 # mysql_create SERVER [SETTING=VALUE...]
 mysql_create() {
 	local folder=$SERVERS/$1
 
 	as_server_user mkdir "$folder" &&
-		mysql_make_data "${1%-*}" "$folder/data" || return
+		copy_of_data "$(mysql_server_program "$1")" \
+			mysql_initialize "${1%-*}" "$folder/data" || return
 	echo '[mysqld]' >"$folder/my.cnf"
 	chmod 644 "$folder/my.cnf"
 	mysql_configure "$1" "datadir=$folder/data" "socket=$folder/socket" \

@@ -52,12 +52,20 @@ postgres_empty_shared() {
 	EOF
 }
 
+postgres_initialize() {
+	as_server_user "$POSTGRES_BIN/initdb" --pgdata "$1" --no-sync \
+		--username postgres --auth trust --encoding UTF8 --locale C.UTF-8 >/dev/null
+}
+
 postgres_create() {
 	local data=$SERVERS/postgres-$1
 
-	as_server_user "$POSTGRES_BIN/initdb" --pgdata "$data" --no-sync \
-		--username postgres --auth trust --encoding UTF8 \
-		--locale C.UTF-8 >/dev/null || return
+	# Copies have one system identifier, so only one server of a run is a copy.
+	if [[ $1 == shared ]]; then
+		copy_of_data "$POSTGRES_BIN/postgres" postgres_initialize "$data"
+	else
+		postgres_initialize "$data"
+	fi || return
 	cat >"$data/pg_hba.conf" <<-EOF
 		host all with_password 127.0.0.1/32 scram-sha-256
 		host all,replication all 127.0.0.1/32 trust

@@ -79,6 +79,26 @@ make_server_folder() {
 	((EUID != 0)) || chown nobody "$SERVERS"
 }
 
+# copy_of_data SERVER_PROGRAM COMMAND... FOLDER
+# A new data folder takes seconds to make, so the build keeps a copy of one.
+copy_of_data() {
+	local folder=${!#} version kept copy
+
+	version=$("$1" --version | cksum) || return
+	kept=$BUILD/servers/${1##*/}-${version%% *}.tar
+	if [[ -e $kept ]]; then
+		as_server_user mkdir "$folder" &&
+			as_server_user tar -x -C "$folder" <"$kept"
+		return
+	fi
+	"${@:2}" &>"$folder.log" || {
+		tail "$folder.log" >&2
+		return 1
+	}
+	mkdir -p "${kept%/*}" && copy=$(mktemp "$kept.XXXXXX") &&
+		tar -c --sparse -f "$copy" -C "$folder" . && mv "$copy" "$kept"
+}
+
 # Below the ports that the kernel gives to clients.  It may be taken.
 random_port() {
 	echo $((10000 + SRANDOM % 22000))
