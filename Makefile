@@ -87,7 +87,7 @@ LIBJRN_SOURCES = $(wildcard libjrn/*.c)
 SHARED_SOURCES = $(wildcard cmd/*/*.c $(DRIVERS:%=cmd/db/%/*.c))
 SQL_SOURCES = $(wildcard $(DRIVERS:%=cmd/db/%/sql/*.sql))
 COMMAND_SOURCES = $(wildcard cmd/jrn-*.c)
-SOURCES = $(LIBJRN_SOURCES) $(SHARED_SOURCES) $(COMMAND_SOURCES)
+ALL_SOURCES = $(LIBJRN_SOURCES) $(SHARED_SOURCES) $(COMMAND_SOURCES)
 UNIT_SOURCES = $(wildcard tests/unit/test_*.c)
 # Any other file there serves several tests.
 UNIT_HELPERS = $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
@@ -121,7 +121,7 @@ $(B)/obj/libjrn/%.o: ALL_CFLAGS += -fPIC -fno-semantic-interposition
 # Rewritten only when a driver or a file comes or goes.
 $(B)/contents: FORCE
 	@mkdir -p $(@D)
-	@echo $(SOURCES) | cmp -s - $@ || echo $(SOURCES) >$@
+	@echo $(ALL_SOURCES) | cmp -s - $@ || echo $(ALL_SOURCES) >$@
 
 $(call objects,cmd/db/db.c cmd/db/script_list.c): $(B)/contents
 
@@ -248,7 +248,7 @@ limits: all
 
 C_FILES = $(shell find libjrn cmd tests examples -name '*.[ch]')
 LINTED = $(wildcard $(C_FILES))
-LINTED_SOURCES = $(filter $(SOURCES),$(LINTED))
+LINTED_SOURCES = $(filter $(ALL_SOURCES),$(LINTED))
 SCRIPTS = $(shell find .ci cmd tests examples -type f \( -name '*.bash' -o \
 	-name '*.bats' -o -name '*.sh' -o ! -name '*.*' \
 	-exec grep -q '^.!.*sh$$' {} \; \) -print)
@@ -280,7 +280,7 @@ lint-cppcheck:
 		$(OWN_CPPFLAGS) $(LINTED_SOURCES)
 
 lint-tidy: $(addprefix lint-tidy/,\
-	$(filter $(SOURCES) tests/%.c examples/%.c,$(LINTED)))
+	$(filter $(ALL_SOURCES) tests/%.c examples/%.c,$(LINTED)))
 
 # How far the analyzer follows a function's paths.  Its own default is 225000.
 ANALYZER_NODES = 40000

@@ -84,7 +84,9 @@ bench_sysbench_uniform() {
 }
 
 run_pgloader() {
-	pgloader --quiet "mysql://${FROM#*://}" "$1" &>pgloader.log
+	pgloader --quiet "mysql://${FROM#*://}" "$1" &>pgloader.log && return
+	echo "pgloader failed: $(tail pgloader.log)" >&2
+	return 1
 }
 
 load_from_mariadb() {
