@@ -13,7 +13,7 @@ restore_task() {
 	cp -R "$SAMPLES/task/shop" .
 	SRC=$(new_db sqlite source)
 	TGT=$(new_db "$1" target)
-	# shellcheck disable=SC2034 # for level
+	# shellcheck disable=SC2034 # for capture
 	CAPTURE=jrn-trigger-pull
 	sql "$SRC" <"$SAMPLES/task/source.sql"
 	sql "$TGT" <"$SAMPLES/task/target-$1.sql"
@@ -34,6 +34,7 @@ goes_on() {
 	jrn-checkpoint -j shop --format json | jq -e '.sequence == 3'
 	jrn-checkpoint -t "$TGT" --format json | jq -e '.sequence == 3'
 	goes_on
+	assert_same_rows "$SRC" "$TGT"
 }
 
 @test "a PostgreSQL target of format 1 knows what its load holds" {
