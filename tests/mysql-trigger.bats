@@ -112,6 +112,55 @@ count_entries() {
 	[[ $(count_entries PT) == 599 ]]
 }
 
+are_waiting() {
+	sql_is "$SRC" "SELECT count(*) FROM information_schema.processlist
+		WHERE db = 'src' AND state LIKE 'Waiting for%metadata lock'" "$1"
+}
+
+# With PROCESS, jrn would wait for the rename earlier, as it lists the tables.
+@test "--drop beside a waiting rename neither deadlocks it nor leaves a trigger" {
+	source_with "$ITEMS CREATE USER clerk@'%'; GRANT ALL ON src.* TO clerk@'%';
+		SET GLOBAL log_bin_trust_function_creators = 1"
+	SRC=$(url_as clerk "$SRC")
+	pull --init
+	hold "SELECT count(*) FROM items"
+	background sql "$SRC" 'RENAME TABLE items TO goods'
+	migration=$BG_PID
+	wait_until are_waiting 1
+	background pull --drop
+	dropper=$BG_PID
+	wait_until are_waiting 2
+	end_held
+	finish "$migration"
+	((status == 0))
+	finish "$dropper"
+	((status == 0))
+	assert_sql "$SRC" "SHOW TABLES; SHOW TRIGGERS" goods
+}
+
+# What MariaDB's DROP TRIGGER does when the table is renamed at that instant.
+lose_track_of_triggers() {
+	rm "$(sql "$SRC" 'SELECT @@datadir')"/src/*_i.TRN
+}
+
+@test "a trigger that outlives its DROP is named, and doubles no row" {
+	[[ $ENGINE == mariadb ]] || skip "only MariaDB loses track of triggers"
+	begin_with "CREATE TABLE t (a int)"
+	sql "$SRC" "ALTER TABLE t ADD b int"
+	lose_track_of_triggers
+	run -1 pull
+	[[ $output == *'still on table "t"'*'RENAME TABLE'* ]]
+	sql "$SRC" "INSERT INTO t VALUES (1, 2); RENAME TABLE t TO u, u TO t"
+	pull
+	apply -o ddl=alter
+	assert_sql "$DST" "SELECT a, b FROM t" '1|2'
+	lose_track_of_triggers
+	run -1 pull --drop
+	sql "$SRC" "INSERT INTO t VALUES (3, 4); RENAME TABLE t TO u, u TO t"
+	pull --drop
+	assert_sql "$SRC" "SHOW TABLES; SHOW TRIGGERS" t
+}
+
 @test "a pull that was journalled and not deleted is not doubled" {
 	begin_with "$ITEMS"
 	sql "$SRC" "SET auto_increment_increment = 3;

@@ -30,12 +30,26 @@ run_unhooked() {
 	sql "$SRC" <step
 }
 
+# jrn-mysql(7) says to repeat a migration that met a DROP TRIGGER head on.  No
+# other statement may fail, and none twice.
+run_round() {
+	local line
+
+	sql "$SRC" <"$1" 2>refusal && return
+	line=$(sed -n 's/^ERROR 1213 .* at line \([0-9]*\):.*/\1/p' refusal)
+	[[ $ENGINE$CAPTURE == mysql8jrn-trigger-pull && -n $line &&
+		$(sed -n "${line}p" "$1") == @(ALTER|DROP|CREATE*INDEX)\ * ]] ||
+		fail "$(<refusal)"
+	echo "# a migration of $1 was repeated after a deadlock" >&3
+	tail -n "+$line" "$1" | sql "$SRC"
+}
+
 play_round() {
 	local target appliers=()
 
 	run_unhooked "unhooked.$1"
 	start_capture
-	sql "$SRC" <"round.$1"
+	run_round "round.$1"
 	for target in "${!URLS[@]}"; do
 		aim_at "$target" "$1"
 		start_apply

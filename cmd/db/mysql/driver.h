@@ -107,6 +107,10 @@ int my_query_text(struct my *my, const char *sql, const char *const *params,
 /* The same for a whole number that is not negative. */
 int my_query_number(struct my *my, const char *sql, const char *const *params,
     size_t count, uint64_t *number, struct jrn_error *err);
+/* Runs a statement that must run even after a failure, which stays in *err. */
+int my_finally(struct my *my, const char *sql, int rc, struct jrn_error *err);
+/* Takes a reader's lock on a table, behind any migration that waits for it. */
+int my_touch_table(struct my *my, const char *table, struct jrn_error *err);
 /* Lends `take` one row at a time, each value JRN_TEXT (any bytes, with a NUL
  * after them) or JRN_NULL.  `take` cannot use my.  A negative result from it
  * cancels the statement, and is returned. */

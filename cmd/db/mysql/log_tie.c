@@ -117,14 +117,8 @@ int
 log_tie_check(
     struct my *my, const struct jrn_table *table, struct jrn_error *err)
 {
-	struct jrn_buf sql = {0};
-	int rc;
+	const int rc = my_touch_table(my, table->name, err);
 
-	jrn_buf_puts(&sql, "SELECT 1 FROM ");
-	my_name(&sql, table->name);
-	jrn_buf_puts(&sql, " LIMIT 0");
-	rc = my_exec_buf(my, &sql, err);
-	jrn_buf_release(&sql);
 	if (rc < 0)
 		return my->failure == ER_NO_SUCH_TABLE ? JRN_END : rc;
 	return check_fate(my->tie, table, err);

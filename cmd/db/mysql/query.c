@@ -125,6 +125,33 @@ my_exec_buf(struct my *my, const struct jrn_buf *sql, struct jrn_error *err)
 }
 
 int
+my_finally(struct my *my, const char *sql, int rc, struct jrn_error *err)
+{
+	const unsigned int failure = my->failure;
+	struct jrn_error later;
+
+	if (rc >= 0)
+		return my_exec(my, sql, err);
+	(void)my_exec(my, sql, &later);
+	my->failure = failure;
+	return rc;
+}
+
+int
+my_touch_table(struct my *my, const char *table, struct jrn_error *err)
+{
+	struct jrn_buf sql = {0};
+	int rc;
+
+	jrn_buf_puts(&sql, "SELECT 1 FROM ");
+	my_name(&sql, table);
+	jrn_buf_puts(&sql, " LIMIT 0");
+	rc = my_exec_buf(my, &sql, err);
+	jrn_buf_release(&sql);
+	return rc;
+}
+
+int
 my_query_text(struct my *my, const char *sql, const char *const *params,
     size_t count, struct jrn_buf *out, struct jrn_error *err)
 {

@@ -48,7 +48,8 @@ struct my_trigger {
 	const char *table;
 	const char *event;
 	const char *created;
-	bool in_use; /* it is ours, and as its table needs it */
+	uint64_t table_id; /* that it journals; 0 unless it is ours */
+	bool in_use;       /* it is ours, and as its table needs it */
 };
 
 /* A table that is captured, or is to be. */
@@ -59,8 +60,8 @@ struct my_surveyed {
 	struct dd_tracked now;
 	const struct dd_tracked *was; /* NULL if it is new */
 	char names[DD_EVENTS][MY_TRIGGER_NAME];
-	bool has_triggers;
-	bool is_guarded; /* as its survey is */
+	bool has_triggers; /* all that it needs, and no other journals it */
+	bool is_guarded;   /* as its survey is */
 };
 
 /* The caller zeroes it, sets any of the first three, and releases it. */

@@ -204,6 +204,11 @@ my_trigger_needs(struct my *my, const struct my_survey *survey,
 		    "while a trigger waits to be made, a transaction that has "
 		    "read its table and then writes it fails as a deadlock",
 		    "Choose a quiet moment, unless the application retries.");
+	if (!my_is_mariadb(my))
+		findings_add(findings, false,
+		    "a migration that begins just as a pull replaces its "
+		    "table's triggers can fail as a deadlock",
+		    "Repeat it, or let no pull run beside migrations.");
 	findings_add(findings, false,
 	    "with triggers, a change of columns makes the next pull journal "
 	    "the whole table afresh, and dropping the user that made them "

@@ -8,19 +8,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/system.h"
 #include "db/mysql/trigger.h"
+#include "db/mysql/trigger_outlet.h"
 
 #define LOCK_NAME "concat('jrn triggers ', left(sha2(database(), 256), 32))"
 
-enum {
-	SURVEYS = 5,
-	QUICK_TRIES = 200,
-	QUICK_PAUSE_MS = 5,
-	WAITING_TRIES = 10,
-	WAITING_PAUSE_MS = 1000,
-	REPREPARE_PAUSE_MS = 60
-};
+enum { SURVEYS = 5 };
 
 int
 my_mend_lock(struct db *db, int seconds, struct jrn_error *err)
@@ -35,131 +28,28 @@ my_mend_lock(struct db *db, int seconds, struct jrn_error *err)
 	return got == 1 ? JRN_OK : JRN_END;
 }
 
-/* Runs a statement that must run even after a failure, which stays in *err. */
-static int
-finally(struct my *my, const char *sql, int rc, struct jrn_error *err)
-{
-	const unsigned int failure = my->failure;
-	struct jrn_error later;
-
-	if (rc >= 0)
-		return my_exec(my, sql, err);
-	(void)my_exec(my, sql, &later);
-	my->failure = failure;
-	return rc;
-}
-
 int
 my_mend_unlock(struct db *db, int rc, struct jrn_error *err)
 {
-	return finally(my_of(db), "DO release_lock(" LOCK_NAME ")", rc, err);
+	return my_finally(my_of(db), "DO release_lock(" LOCK_NAME ")", rc, err);
 }
 
-static int
-try_often(struct my *my, const struct jrn_buf *sql, int tries, int64_t pause_ms,
-    struct jrn_error *err)
+static bool
+is_stray(const struct my_trigger *trigger)
 {
-	int rc;
-
-	while ((rc = my_exec_buf(my, sql, err)) == JRN_EAGAIN &&
-	    (my->failure == ER_LOCK_WAIT_TIMEOUT ||
-		my->failure == ER_LOCK_DEADLOCK) &&
-	    --tries > 0) {
-		clock_sleep_ms(pause_ms);
-		if (stop_requested())
-			return stop_error(err);
-	}
-	return rc;
-}
-
-/* Writers queue behind a statement that waits for a table.  Only MariaDB can
- * ask without waiting, which a busy table may never grant. */
-static int
-run_politely(struct my *my, const struct jrn_buf *sql, struct jrn_error *err)
-{
-	int rc = JRN_EAGAIN;
-
-	if (my_is_mariadb(my) &&
-	    (rc = my_exec(my, "SET lock_wait_timeout = 0", err)) == JRN_OK)
-		rc = try_often(my, sql, QUICK_TRIES, QUICK_PAUSE_MS, err);
-	if (rc == JRN_EAGAIN &&
-	    (rc = my_exec(my, "SET lock_wait_timeout = 1", err)) == JRN_OK)
-		rc = try_often(my, sql, WAITING_TRIES, WAITING_PAUSE_MS, err);
-	if (rc < 0 && my->failure == ER_BINLOG_CREATE_ROUTINE_NEED_SUPER)
-		jrn_hint(err,
-		    "Set log_bin_trust_function_creators = 1, or have an "
-		    "administrator run what --init --print-sql prints.");
-	return finally(my, "SET lock_wait_timeout = 10", rc, err);
+	return trigger->table_id != 0 && !trigger->in_use;
 }
 
 static int
-take_status(void *context, const struct jrn_value *row, struct jrn_error *err)
-{
-	bool *is_zero = context;
-
-	(void)err;
-	*is_zero = row[1].len == 1 && row[1].bytes[0] == '0';
-	return JRN_OK;
-}
-
-/* A prepared statement fails if its table changes under it four times running.
- */
-static int
-let_writers_prepare(struct my *my, struct jrn_error *err)
-{
-	bool has_none = false;
-
-	if (my_stream(my, "SHOW GLOBAL STATUS LIKE 'Prepared_stmt_count'", NULL,
-		0, take_status, &has_none, err) < 0)
-		return err->code;
-	if (!has_none)
-		clock_sleep_ms(REPREPARE_PAUSE_MS);
-	return JRN_OK;
-}
-
-/* Statements go to a server, or else into a script. */
-struct outlet {
-	struct my *my;
-	struct jrn_buf *script;
-	struct jrn_buf sql;
-};
-
-static int
-send_statement(struct outlet *outlet, struct jrn_error *err)
-{
-	int rc = JRN_OK;
-
-	if (outlet->script == NULL) {
-		if ((rc = run_politely(outlet->my, &outlet->sql, err)) ==
-		    JRN_OK)
-			rc = let_writers_prepare(outlet->my, err);
-	} else {
-		jrn_buf_printf(
-		    outlet->script, "%s;;\n", jrn_buf_text(&outlet->sql));
-		outlet->script->failed |= outlet->sql.failed;
-	}
-	jrn_buf_release(&outlet->sql);
-	return rc;
-}
-
-static int
-drop_trigger(struct outlet *outlet, const char *name, struct jrn_error *err)
-{
-	jrn_buf_puts(&outlet->sql, "DROP TRIGGER IF EXISTS ");
-	my_name(&outlet->sql, name);
-	return send_statement(outlet, err);
-}
-
-static int
-drop_strays(struct outlet *outlet, const struct my_survey *survey,
+drop_strays(struct my_outlet *outlet, const struct my_survey *survey,
     struct jrn_error *err)
 {
 	for (size_t i = 0; i < survey->trigger_count; i++) {
 		const struct my_trigger *trigger = &survey->triggers[i];
 
-		if (!trigger->in_use &&
-		    my_trigger_table_id(trigger->name) != 0 &&
-		    drop_trigger(outlet, trigger->name, err) < 0)
+		if (is_stray(trigger) &&
+		    my_outlet_drop(outlet, trigger->table, trigger->name, err) <
+			0)
 			return err->code;
 	}
 	return JRN_OK;
@@ -167,7 +57,7 @@ drop_strays(struct outlet *outlet, const struct my_survey *survey,
 
 /* Ours fires first, so that a change comes before those that it causes. */
 static int
-create_trigger(struct outlet *outlet, const struct my *my,
+create_trigger(struct my_outlet *outlet, const struct my *my,
     const struct my_survey *survey, const struct my_surveyed *table,
     enum dd_event event, bool anew, struct jrn_error *err)
 {
@@ -181,19 +71,20 @@ create_trigger(struct outlet *outlet, const struct my *my,
 			continue;
 		if (trigger->in_use && !anew)
 			return JRN_OK;
-		if (first == NULL && my_trigger_table_id(trigger->name) == 0)
+		if (first == NULL && trigger->table_id == 0)
 			first = trigger->name;
 	}
 	if (anew && !my_is_mariadb(my) &&
-	    drop_trigger(outlet, table->names[event], err) < 0)
+	    my_outlet_drop(outlet, table->now.name, table->names[event], err) <
+		0)
 		return err->code;
 	my_trigger_create_sql(
 	    &outlet->sql, my, table, event, table->names[event], first);
-	return send_statement(outlet, err);
+	return my_outlet_send(outlet, err);
 }
 
 static int
-mend_triggers(struct outlet *outlet, const struct my *my,
+mend_triggers(struct my_outlet *outlet, const struct my *my,
     const struct my_survey *survey, struct jrn_error *err)
 {
 	int rc = drop_strays(outlet, survey, err);
@@ -215,7 +106,7 @@ void
 my_mend_script(
     struct jrn_buf *sql, const struct my *my, const struct my_survey *survey)
 {
-	struct outlet outlet = {.script = sql};
+	struct my_outlet outlet = {.script = sql};
 	struct jrn_error never;
 
 	jrn_buf_puts(sql, "DELIMITER ;;\n");
@@ -313,30 +204,65 @@ lacks_triggers(const struct my_survey *survey)
 	return false;
 }
 
+static int
+refuse_survivor(const struct my_trigger *trigger, struct jrn_error *err)
+{
+	jrn_fail(err, JRN_EDATA,
+	    "trigger %s is still on table \"%s\" after its DROP, as happens in "
+	    "MariaDB when the table is renamed at that instant",
+	    trigger->name, trigger->table);
+	return jrn_hint(err,
+	    "Rename the table and rename it back, in one RENAME TABLE.  Then "
+	    "run the command again.");
+}
+
+/* A name can be used again, but not with the time when it was made. */
+static int
+check_dropped(const struct my_survey *before, const struct my_survey *after,
+    struct jrn_error *err)
+{
+	for (size_t i = 0; i < after->trigger_count; i++) {
+		const struct my_trigger *left = &after->triggers[i];
+
+		for (size_t k = 0; is_stray(left) && k < before->trigger_count;
+		     k++) {
+			const struct my_trigger *old = &before->triggers[k];
+
+			if (is_stray(old) &&
+			    strcmp(old->name, left->name) == 0 &&
+			    strcmp(old->created, left->created) == 0)
+				return refuse_survivor(left, err);
+		}
+	}
+	return JRN_OK;
+}
+
 /* JRN_END if a migration came between the survey and a trigger. */
 static int
 mend_once(struct my *my, const struct registration *capture, const char *before,
     struct jrn_error *err)
 {
-	const struct my_survey blank = {
+	struct my_survey first = {
 	    .selections = capture->selections, .choices = capture->choices};
-	struct my_survey survey = blank;
-	struct outlet outlet = {.my = my};
+	struct my_survey second = first;
+	const struct my_survey *last = &first;
+	struct my_outlet outlet = {.my = my};
 	int rc;
 
-	if ((rc = my_survey_run(my, &survey, err)) == JRN_OK &&
-	    (rc = check_engines(&survey, err)) == JRN_OK &&
-	    (rc = mend_triggers(&outlet, my, &survey, err)) == JRN_EDATA &&
+	if ((rc = my_survey_run(my, &first, err)) == JRN_OK &&
+	    (rc = check_engines(&first, err)) == JRN_OK &&
+	    (rc = mend_triggers(&outlet, my, &first, err)) == JRN_EDATA &&
 	    my_met_a_migration(my))
 		rc = JRN_END;
-	if (rc == JRN_OK && lacks_triggers(&survey)) {
-		jrn_arena_release(&survey.arena);
-		survey = blank;
-		rc = my_survey_run(my, &survey, err);
+	if (rc == JRN_OK && lacks_triggers(&first) &&
+	    (rc = my_survey_run(my, &second, err)) == JRN_OK) {
+		last = &second;
+		rc = check_dropped(&first, &second, err);
 	}
 	if (rc == JRN_OK)
-		rc = record_survey(my, &survey, before, err);
-	jrn_arena_release(&survey.arena);
+		rc = record_survey(my, last, before, err);
+	jrn_arena_release(&first.arena);
+	jrn_arena_release(&second.arena);
 	return rc;
 }
 
@@ -380,17 +306,17 @@ static int
 replace_trigger(struct my *my, const struct my_survey *survey,
     const struct my_surveyed *table, enum dd_event event, struct jrn_error *err)
 {
-	struct outlet outlet = {.my = my};
+	struct my_outlet outlet = {.my = my};
 	char watcher[MY_TRIGGER_NAME];
 
 	if (my_is_mariadb(my))
 		return create_trigger(
 		    &outlet, my, survey, table, event, true, err);
 	my_trigger_watch_sql(&outlet.sql, my, table, event, watcher);
-	if (send_statement(&outlet, err) < 0 ||
+	if (my_outlet_send(&outlet, err) < 0 ||
 	    create_trigger(&outlet, my, survey, table, event, true, err) < 0)
 		return err->code;
-	return drop_trigger(&outlet, watcher, err);
+	return my_outlet_drop(&outlet, table->now.name, watcher, err);
 }
 
 static int
@@ -417,21 +343,33 @@ my_mend_rebuild(struct db *db, struct jrn_error *err)
 	return rc;
 }
 
+static int
+remove_triggers(struct my *my, struct jrn_error *err)
+{
+	static const struct dd_backlog none;
+	struct my_survey before = {.only = &none}, after = before;
+	struct my_outlet outlet = {.my = my};
+	int rc;
+
+	if ((rc = my_survey_run(my, &before, err)) == JRN_OK &&
+	    (rc = drop_strays(&outlet, &before, err)) == JRN_OK &&
+	    (rc = my_survey_run(my, &after, err)) == JRN_OK)
+		rc = check_dropped(&before, &after, err);
+	jrn_arena_release(&before.arena);
+	jrn_arena_release(&after.arena);
+	return rc;
+}
+
 /* Without TRIGGER they are hidden, and would be left to fail every write. */
 int
 my_mend_remove(struct db *db, uint64_t capture_id, struct jrn_error *err)
 {
-	static const struct dd_backlog none;
 	struct my *my = my_of(db);
-	struct my_survey survey = {.only = &none};
-	struct outlet outlet = {.my = my};
 	int rc;
 
 	if ((rc = my_require_triggers(db, err)) == JRN_OK &&
-	    (rc = my_survey_run(my, &survey, err)) == JRN_OK &&
-	    (rc = drop_strays(&outlet, &survey, err)) == JRN_OK)
+	    (rc = remove_triggers(my, err)) == JRN_OK)
 		rc = my_exec(
 		    my, "DROP TABLE IF EXISTS dd_journal, jrn_tables", err);
-	jrn_arena_release(&survey.arena);
 	return rc < 0 ? rc : registry_remove(my, capture_id, err);
 }

@@ -86,6 +86,8 @@ read_triggers(struct my *my, struct my_survey *survey, struct jrn_error *err)
 		for (size_t i = 0;
 		     rc == JRN_OK && i < sizeof texts / sizeof *texts; i++)
 			rc = keep(survey, row[i], texts[i], err);
+		if (rc == JRN_OK)
+			trigger->table_id = my_trigger_table_id(trigger->name);
 	}
 	mysql_free_result(result);
 	return rc;
@@ -126,8 +128,7 @@ find_renamed(struct my *my, const struct my_survey *survey, const char *name,
 
 		if (strcmp(trigger->table, name) != 0 ||
 		    (tracked = dd_tracked_find(survey->tracked,
-			 survey->tracked_count,
-			 my_trigger_table_id(trigger->name))) == NULL)
+			 survey->tracked_count, trigger->table_id)) == NULL)
 			continue;
 		if ((rc = registry_has_table(my, tracked->name, err)) ==
 		    JRN_END)
@@ -178,14 +179,26 @@ hash_foreign_keys(uint64_t hash, const struct jrn_table *table)
 }
 
 static struct my_trigger *
-find_trigger(
-    const struct my_survey *survey, const char *table, const char *name)
+find_trigger(const struct my_survey *survey, const struct jrn_table *table,
+    const char *name)
 {
 	for (size_t i = 0; i < survey->trigger_count; i++)
-		if (strcmp(survey->triggers[i].name, name) == 0 &&
-		    strcmp(survey->triggers[i].table, table) == 0)
+		if (survey->triggers[i].table_id == table->id &&
+		    strcmp(survey->triggers[i].name, name) == 0 &&
+		    strcmp(survey->triggers[i].table, table->name) == 0)
 			return &survey->triggers[i];
 	return NULL;
+}
+
+/* One that outlived its DROP would journal each change a second time. */
+static bool
+has_stray(const struct my_survey *survey, uint64_t table_id)
+{
+	for (size_t i = 0; i < survey->trigger_count; i++)
+		if (survey->triggers[i].table_id == table_id &&
+		    !survey->triggers[i].in_use)
+			return true;
+	return false;
 }
 
 static int
@@ -202,14 +215,14 @@ match_triggers(const struct my *my, const struct my_survey *survey,
 		if (my_trigger_name(
 			found->names[event], my, found, event, err) < 0)
 			return err->code;
-		trigger =
-		    find_trigger(survey, table->name, found->names[event]);
+		trigger = find_trigger(survey, table, found->names[event]);
 		found->has_triggers &= trigger != NULL;
 		if (trigger == NULL)
 			continue;
 		trigger->in_use = true;
 		found->now.made = hash_text(found->now.made, trigger->created);
 	}
+	found->has_triggers &= !has_stray(survey, table->id);
 	return JRN_OK;
 }
 
