@@ -343,6 +343,35 @@ statements_are_followed_whole_and_survived_in_part(void **state)
 	jrn_catalog_release(&tables);
 }
 
+static bool
+names_ours(const char *session, const char *text)
+{
+	struct ddl_world world = world_of(&tables, MY_MYSQL);
+	const struct ddl_statement statement = {
+	    text, strlen(text), .database = session};
+
+	assert_int_equal(ddl_follow(&world, &statement, &err), JRN_OK);
+	jrn_catalog_release(&tables);
+	return world.was_named;
+}
+
+static void
+a_statement_is_ours_by_any_of_its_names(void **state)
+{
+	static const char *const ours[] = {"TRUNCATE db.t", "DROP DATABASE db",
+	    "DROP TABLE a, db.t", "RENAME TABLE a TO b, db.t TO c",
+	    "ALTER TABLE a ADD n int, RENAME TO db.t",
+	    "ALTER TABLE a EXCHANGE PARTITION p WITH TABLE db.t",
+	    "CREATE INDEX i ON `db`.t (n)", "UPDATE a, db.t SET n = 1"};
+
+	(void)state;
+	for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
+		assert_true(names_ours("other", ours[i]));
+	assert_true(names_ours("db", "ALTER TABLE unknown ADD n int"));
+	assert_false(names_ours("other", "CREATE TABLE db (db int)"));
+	assert_false(names_ours("db", "ALTER TABLE other.t ADD db int"));
+}
+
 int
 main(void)
 {
@@ -355,6 +384,7 @@ main(void)
 	    cmocka_unit_test(gtid_sets_merge_and_compare),
 	    cmocka_unit_test(
 		statements_are_followed_whole_and_survived_in_part),
+	    cmocka_unit_test(a_statement_is_ours_by_any_of_its_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,6 +41,9 @@ struct ddl_world {
 	const char *collation; /* the database's */
 	bool folds_names;      /* lower_case_table_names */
 	const struct jrn_catalog *tables;
+	/* Set by a statement that names anything in it.  Whether one does so is
+	 * the same for any `tables`, and no other has an effect. */
+	bool was_named;
 	const void *server; /* for charset() */
 	/* False for a character set that is not known. */
 	bool (*charset)(const struct ddl_world *world, const char *name,

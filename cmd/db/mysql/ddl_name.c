@@ -109,7 +109,10 @@ is_same_name(struct parser *p, const char *a, const char *b)
 bool
 is_ours(struct parser *p, const char *database)
 {
-	return is_same_name(p, database, p->world->database);
+	const bool is_same = is_same_name(p, database, p->world->database);
+
+	p->world->was_named |= is_same;
+	return is_same;
 }
 
 const char *

@@ -345,7 +345,7 @@ int log_choose_anew(struct log_follower *follower, struct jrn_error *err);
 /* Starts zeroed, but for `at`. */
 struct log_watch {
 	struct jrn_pos at;
-	struct log_spool events; /* statements, and each table's first map */
+	struct log_spool events; /* our statements, each table's first map */
 	struct jrn_buf written;  /* those tables' names, each with its NUL */
 };
 

@@ -12,68 +12,6 @@ struct inquiry {
 	bool is_dropped; /* by this statement */
 };
 
-static bool
-is_listed(const struct jrn_buf *names, const char *name)
-{
-	for (size_t at = 0; at < names->len; at += strlen(names->data + at) + 1)
-		if (strcmp(names->data + at, name) == 0)
-			return true;
-	return false;
-}
-
-static int
-keep_events(
-    struct log_watch *watch, struct log_spool *events, struct jrn_error *err)
-{
-	struct binlog_event event;
-	uint64_t at = 0;
-	int rc;
-
-	while ((rc = log_spool_next(events, &at, &event, err)) == JRN_OK) {
-		if (event.kind == BINLOG_MAP) {
-			const char *name = log_mapped_name(&event);
-
-			if (is_listed(&watch->written, name))
-				continue;
-			jrn_buf_add(&watch->written, name, strlen(name) + 1);
-		}
-		if (log_spool_add(&watch->events, &event, err) < 0)
-			return err->code;
-	}
-	return rc < 0 ? rc : jrn_buf_check(&watch->written, err);
-}
-
-int
-log_watch_on(struct log_source *source, struct log_watch *watch,
-    const struct jrn_pos *upto, struct jrn_error *err)
-{
-	struct log_reader reader;
-	struct jrn_pos end;
-	int rc;
-
-	if (upto != NULL)
-		end = *upto;
-	else if (log_end(source, &end, err) < 0)
-		return err->code;
-	if (jrn_pos_compare(&watch->at, &end) >= 0)
-		return JRN_OK;
-	rc = log_reader_open(&reader, source, &watch->at, LOG_STRUCTURE, err);
-	while (rc == JRN_OK &&
-	    (rc = log_reader_next(&reader, &end, err)) == JRN_OK)
-		rc = keep_events(watch, &reader.txn.events, err);
-	if (rc == JRN_END)
-		watch->at = reader.at;
-	log_reader_close(&reader);
-	return rc < 0 ? rc : JRN_OK;
-}
-
-void
-log_watch_release(struct log_watch *watch)
-{
-	log_spool_release(&watch->events);
-	jrn_buf_release(&watch->written);
-}
-
 static int
 note_name(struct ddl_world *world, const char *name, struct jrn_error *err)
 {
@@ -130,6 +68,100 @@ note_mention(struct ddl_world *world, const char *name, bool is_target,
 	return JRN_OK;
 }
 
+static void
+begin_inquiry(struct inquiry *inquiry, const struct log_source *source,
+    const struct jrn_catalog *tables)
+{
+	log_world_begin(&inquiry->world, source);
+	inquiry->world.tables = tables;
+	inquiry->world.define = note_definition;
+	inquiry->world.appear = note_name;
+	inquiry->world.drop = note_drop;
+	inquiry->world.change = note_change;
+	inquiry->world.mention = note_mention;
+}
+
+/* What is kept is read again for each table, and a target on the same server
+ * logs statements for each.  One that cannot be read fails an inquiry later. */
+static bool
+is_of_others(struct log_source *source, const struct binlog_event *event)
+{
+	static const struct jrn_catalog none;
+	static const struct jrn_table nameless = {.name = ""};
+	struct log_fate fate = {0};
+	struct inquiry inquiry = {.table = &nameless, .fate = &fate};
+	struct jrn_error ignored;
+
+	begin_inquiry(&inquiry, source, &none);
+	return log_statement(source, &inquiry.world, event, &ignored) ==
+	    JRN_OK &&
+	    !inquiry.world.was_named;
+}
+
+static bool
+is_listed(const struct jrn_buf *names, const char *name)
+{
+	for (size_t at = 0; at < names->len; at += strlen(names->data + at) + 1)
+		if (strcmp(names->data + at, name) == 0)
+			return true;
+	return false;
+}
+
+static int
+keep_events(struct log_source *source, struct log_watch *watch,
+    struct log_spool *events, struct jrn_error *err)
+{
+	struct binlog_event event;
+	uint64_t at = 0;
+	int rc;
+
+	while ((rc = log_spool_next(events, &at, &event, err)) == JRN_OK) {
+		if (event.kind == BINLOG_MAP) {
+			const char *name = log_mapped_name(&event);
+
+			if (is_listed(&watch->written, name))
+				continue;
+			jrn_buf_add(&watch->written, name, strlen(name) + 1);
+		} else if (is_of_others(source, &event)) {
+			continue;
+		}
+		if (log_spool_add(&watch->events, &event, err) < 0)
+			return err->code;
+	}
+	return rc < 0 ? rc : jrn_buf_check(&watch->written, err);
+}
+
+int
+log_watch_on(struct log_source *source, struct log_watch *watch,
+    const struct jrn_pos *upto, struct jrn_error *err)
+{
+	struct log_reader reader;
+	struct jrn_pos end;
+	int rc;
+
+	if (upto != NULL)
+		end = *upto;
+	else if (log_end(source, &end, err) < 0)
+		return err->code;
+	if (jrn_pos_compare(&watch->at, &end) >= 0)
+		return JRN_OK;
+	rc = log_reader_open(&reader, source, &watch->at, LOG_STRUCTURE, err);
+	while (rc == JRN_OK &&
+	    (rc = log_reader_next(&reader, &end, err)) == JRN_OK)
+		rc = keep_events(source, watch, &reader.txn.events, err);
+	if (rc == JRN_END)
+		watch->at = reader.at;
+	log_reader_close(&reader);
+	return rc < 0 ? rc : JRN_OK;
+}
+
+void
+log_watch_release(struct log_watch *watch)
+{
+	log_spool_release(&watch->events);
+	jrn_buf_release(&watch->written);
+}
+
 static int
 inquire(struct log_source *source, struct log_watch *watch,
     struct inquiry *inquiry, struct jrn_error *err)
@@ -168,17 +200,9 @@ log_watch_fate(struct log_source *source, struct log_watch *watch,
 
 	one.id = 1;
 	*fate = (struct log_fate){0};
-	if ((rc = jrn_catalog_put(&tables, &one, err)) < 0)
-		goto out;
-	log_world_begin(&inquiry.world, source);
-	inquiry.world.tables = &tables;
-	inquiry.world.define = note_definition;
-	inquiry.world.appear = note_name;
-	inquiry.world.drop = note_drop;
-	inquiry.world.change = note_change;
-	inquiry.world.mention = note_mention;
-	rc = inquire(source, watch, &inquiry, err);
-out:
+	begin_inquiry(&inquiry, source, &tables);
+	if ((rc = jrn_catalog_put(&tables, &one, err)) == JRN_OK)
+		rc = inquire(source, watch, &inquiry, err);
 	jrn_catalog_release(&tables);
 	return rc;
 }
