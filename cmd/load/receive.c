@@ -248,7 +248,8 @@ end_table(struct receiver *receiver, struct jrn_error *err)
 	jrn_buf_reset(&table->error);
 	if (--receiver->tables_left == 0)
 		fulfil_recoveries(receiver);
-	if (task_commit(task, err) < 0)
+	if (task_commit_only(
+		task, receiver->tables_left > 0 ? table : NULL, err) < 0)
 		return err->code;
 	message_detail("loaded %s: %s", jrn_buf_text(&table->label),
 	    counted(receiver->rows, "row").text);

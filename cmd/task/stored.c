@@ -234,6 +234,29 @@ write_task(struct db *db, const struct task_state *state, uint64_t old_version,
 	return rc;
 }
 
+int
+stored_write_version(struct db *db, const struct task_state *state,
+    uint64_t old_version, struct jrn_error *err)
+{
+	struct jrn_buf line = {0};
+	char version[INT_TEXT], old[INT_TEXT];
+	int rc;
+
+	task_encode(state, &line);
+	if ((rc = jrn_buf_check(&line, err)) == JRN_OK) {
+		const struct request request = {"UPDATE", task_rows,
+		    " SET version = ?, state = ?" OF_TASK " AND version = ?",
+		    {number_text(version, state->version), line.data,
+			state->name.data, state->server.data,
+			number_text(old, old_version)},
+		    .one_row = true};
+
+		rc = send(db, &request, err);
+	}
+	jrn_buf_release(&line);
+	return rc;
+}
+
 #define FOLLOWED_SUFFIX "-structure"
 
 struct row_id {

@@ -17,6 +17,10 @@ int stored_differs(struct db *db, const struct task_state *state, bool lock,
  * that is 0; then the rows of its dirty tables. */
 int stored_write(struct db *db, struct task_state *state, uint64_t old_version,
     struct jrn_error *err);
+/* Queues only the task's row, which exists, and leaves its column checkpoint.
+ */
+int stored_write_version(struct db *db, const struct task_state *state,
+    uint64_t old_version, struct jrn_error *err);
 int stored_write_table(struct db *db, const struct task_state *state,
     struct task_table *table, struct jrn_error *err);
 int stored_delete(

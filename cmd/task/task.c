@@ -200,8 +200,22 @@ commit(struct task *task, struct jrn_error *err)
 	return writes_local ? task_write_local(task, err) : JRN_OK;
 }
 
+static int
+store(struct task *task, struct task_table *only, uint64_t old_version,
+    struct jrn_error *err)
+{
+	struct task_state *state = &task->state;
+
+	if (only == NULL)
+		return stored_write(task->db, state, old_version, err);
+	if (stored_write_version(task->db, state, old_version, err) < 0)
+		return err->code;
+	return stored_write_table(task->db, state, only, err);
+}
+
 int
-task_commit(struct task *task, struct jrn_error *err)
+task_commit_only(
+    struct task *task, struct task_table *only, struct jrn_error *err)
 {
 	struct task_state *state = &task->state;
 	const uint64_t old_version = state->version;
@@ -213,12 +227,18 @@ task_commit(struct task *task, struct jrn_error *err)
 	if (rc == JRN_OK)
 		rc = random_id(&state->version, err);
 	if (rc == JRN_OK && task->model->target_state)
-		rc = stored_write(task->db, state, old_version, err);
+		rc = store(task, only, old_version, err);
 	if (rc == JRN_OK)
 		rc = commit(task, err);
 	if (rc < 0)
 		state->version = old_version;
 	return rc;
+}
+
+int
+task_commit(struct task *task, struct jrn_error *err)
+{
+	return task_commit_only(task, NULL, err);
 }
 
 int

@@ -256,6 +256,11 @@ int task_edit(struct task *task, struct jrn_error *err);
 /* Commits the transaction with the state.  JRN_EAGAIN if another process wrote
  * the task since it was read. */
 int task_commit(struct task *task, struct jrn_error *err);
+/* The same for a stored task in which only that table has changed, or with NULL
+ * any.  It does not look at the others, so the column checkpoint, which is for
+ * people, stays as it was. */
+int task_commit_only(
+    struct task *task, struct task_table *only, struct jrn_error *err);
 /* Commits with only the state of a loading table, which no other process
  * writes, so that an applier beside the load is not disturbed. */
 int task_commit_table(
