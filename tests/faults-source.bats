@@ -86,6 +86,8 @@ lose_a_load() {
 	other_work 30000
 	sell 3
 	load_shop -X other
+	# A binlog file is told from its namesake by the second of its birth.
+	[[ $SRC != m* ]] || sleep 1
 	offline copy_back
 	sell 4
 }
@@ -105,15 +107,38 @@ before_a_load() {
 between_journal_and_load() {
 	start_with_backup
 	lose_a_load
-	capture --refresh
-	level_shop
-	sell 5
-	level_shop
+	other_work "$LATER_WORK"
+	run -1 capture
+	[[ $output == *'no longer as a load found it'* ]]
+	assert_gap_is_cured
+	[[ -z $(find shop/state -name '*.load') ]]
 }
 
-@test "--refresh also reaches such a load when the journal itself lost nothing" {
-	long_form
-	on_private_sources between_journal_and_load
+@test "a restore that undoes only a load is a gap too" {
+	LATER_WORK=1 on_private_sources between_journal_and_load sqlite-trigger
+}
+
+@test "even if the source's log has outgrown that load" {
+	LATER_WORK=60000 on_private_sources between_journal_and_load postgres
+}
+
+after_a_load() {
+	start_beside_other
+	sell 1
+	load_shop -X other
+	offline copy_out
+	sell 2
+	offline copy_back
+	sell 3
+	[[ -n $(find shop/state -name '*.load') ]]
+	level_shop
+	run -1 seq_of CR
+	capture
+	[[ -z $(find shop/state -name '*.load') ]]
+}
+
+@test "one that keeps all that a load copied is none" {
+	on_private_sources after_a_load postgres
 }
 
 # With no trace of the capture, it may as well be a mistake in the call.

@@ -122,6 +122,8 @@ replicate() {
 	wait_until sql_is "$replica" 'SELECT count(*) FROM items' 3
 	sql "$replica" 'STOP REPLICA'
 	cp -r j ahead
+	cp -r j loaded
+	jrn-load -s "$SRC" -j loaded -t sqlite:copy -n loaded
 	sql "$SRC" "INSERT INTO items VALUES (4, 'lost')"
 	jrn-capture -s "$SRC" -j ahead
 	crash_mysql "$ENGINE"
@@ -130,6 +132,8 @@ replicate() {
 	sql "$SRC" "INSERT INTO items VALUES (5, 'new'), (6, 'new'); DELETE FROM items WHERE id = 6"
 	run -1 jrn-capture -s "$SRC" -j ahead
 	[[ $output == *gap*'another server'*'it lacks some of '* ]]
+	run -1 jrn-capture -s "$SRC" -j loaded
+	[[ $output == *'no longer as a load found it'*--refresh* ]]
 	run -1 jrn-load -s "$SRC" -j j -t sqlite:early -n early
 	[[ $output == *'Run jrn-capture first'* ]]
 	run -0 pull
@@ -140,4 +144,7 @@ replicate() {
 	jrn-apply -j j -t sqlite:late -n late
 	assert_same_rows "$SRC" sqlite:late
 	jrn-status -s "$SRC" -j j -t "$DST" --wait=30
+	jrn-capture -s "$SRC" -j loaded --refresh
+	jrn-apply -j loaded -t sqlite:copy -n loaded
+	assert_same_rows "$SRC" sqlite:copy
 }

@@ -8,6 +8,7 @@
 #include "capture/capture.h"
 #include "capture/refresh.h"
 #include "capture/settings.h"
+#include "capture/witness.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/system.h"
@@ -263,7 +264,9 @@ restart_feed(struct capture *capture, struct jrn_error *err)
 		    sink_catalog(&capture->sink), &start, err);
 	if (rc == JRN_OK &&
 	    (rc = refresh_across_gap(&capture->sink, &start, err)) == JRN_OK &&
-	    (rc = jrn_writer_sync(capture->sink.writer, err)) == JRN_OK)
+	    (rc = jrn_writer_sync(capture->sink.writer, err)) == JRN_OK &&
+	    (rc = witnesses_forget(capture->options->model.journal, err)) ==
+		JRN_OK)
 		message_alert(
 		    "%s; going on from %s, with a fresh copy of every "
 		    "table",
@@ -281,7 +284,11 @@ use_feed(struct capture *capture, struct jrn_error *err)
 
 	if (rc < 0)
 		return rc;
-	rc = pump(capture, err);
+	rc = witnesses_check(capture->options->model.journal,
+	    &journal_end(capture)->start, capture->feed, source->db->label,
+	    err);
+	if (rc == JRN_OK)
+		rc = pump(capture, err);
 	source->ops->close(capture->feed);
 	return rc;
 }

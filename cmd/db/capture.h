@@ -187,6 +187,15 @@ struct capture_ops {
 	 */
 	int (*open)(struct db *db, const struct jrn_header *journal,
 	    bool follow, struct feed **feed, struct jrn_error *err);
+	/* These two are as capture/witness.h says, or both NULL.  The first
+	 * appends what tells the snapshot's history from any other; JRN_END if
+	 * there is nothing to tell. */
+	int (*witness)(struct snapshot *snapshot, struct jrn_buf *text,
+	    struct jrn_error *err);
+	/* JRN_END if the source has lost part of that history.  The journal has
+	 * not passed the cut, and the feed is yet to be drained. */
+	int (*recall)(struct feed *feed, const struct jrn_pos *cut,
+	    const char *witness, struct jrn_error *err);
 	/* Gives the sink whole transactions, or one whole pull, in bounded
 	 * memory.  Returns JRN_OK after a second or so if more is waiting, and
 	 * JRN_END when none is.  *reached has the time, the position and the

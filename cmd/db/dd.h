@@ -153,7 +153,7 @@ dd_of(const struct db *db)
 	.install = dd_install, .adopt = dd_adopt, .restart = dd_restart,       \
 	.rebuild = dd_rebuild, .drop = dd_drop, .open = dd_open,               \
 	.drain = dd_drain, .confirm = dd_confirm, .wait = dd_wait,             \
-	.close = dd_close
+	.witness = dd_witness, .recall = dd_recall, .close = dd_close
 
 /* dd_ids.c */
 
@@ -227,12 +227,21 @@ int dd_present(struct db *db, uint64_t capture_id, struct jrn_pos *pos,
 
 int dd_open(struct db *db, const struct jrn_header *journal, bool follow,
     struct feed **feed, struct jrn_error *err);
+int dd_recall(struct feed *feed, const struct jrn_pos *cut, const char *witness,
+    struct jrn_error *err);
 int dd_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
     struct jrn_txn *reached, struct jrn_error *err);
 int dd_confirm(
     struct feed *feed, const struct jrn_pos *release, struct jrn_error *err);
 int dd_wait(struct feed *feed, int timeout_ms, struct jrn_error *err);
 void dd_close(struct feed *feed);
+
+/* dd_witness.c */
+
+int dd_witness(
+    struct snapshot *snapshot, struct jrn_buf *text, struct jrn_error *err);
+/* JRN_END unless dd_journal has all that the witness saw. */
+int dd_still_has(struct db *db, const char *witness, struct jrn_error *err);
 
 /* dd_setup.c */
 

@@ -137,6 +137,14 @@ dd_open(struct db *db, const struct jrn_header *journal, bool follow,
 	return JRN_OK;
 }
 
+int
+dd_recall(struct feed *feed, const struct jrn_pos *cut, const char *witness,
+    struct jrn_error *err)
+{
+	(void)cut;
+	return dd_still_has(((struct pull *)feed)->db, witness, err);
+}
+
 static int
 compare_if_due(struct pull *pull, struct jrn_error *err)
 {

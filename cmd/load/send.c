@@ -4,6 +4,7 @@
 
 #include "apply/layout.h"
 #include "capture/capture.h"
+#include "capture/witness.h"
 #include "cli/message.h"
 #include "load/send.h"
 #include "model/captured.h"
@@ -151,6 +152,27 @@ close_snapshot(struct sender *sender)
 	jrn_catalog_release(&sender->tables);
 }
 
+static void
+leave_unknown(struct sender *sender, const struct jrn_error *cause)
+{
+	message_warn(
+	    "the journal does not learn of this load: %s", cause->message);
+	sender->folder = NULL;
+}
+
+static void
+leave_witness(struct sender *sender)
+{
+	const struct capture_ops *ops;
+	struct jrn_error cause;
+
+	if (sender->folder != NULL &&
+	    (source_ops_for(sender->db, &sender->header, &ops, &cause) < 0 ||
+		witness_leave(sender->folder, &sender->header.start, ops,
+		    sender->snapshot, &cause) < 0))
+		leave_unknown(sender, &cause);
+}
+
 int
 sender_renew(struct sender *sender, struct jrn_error *err)
 {
@@ -162,7 +184,10 @@ sender_renew(struct sender *sender, struct jrn_error *err)
 		err) < 0)
 		return err->code;
 	sender->snapshot = snapshot;
-	return select_tables(sender, err);
+	if (select_tables(sender, err) < 0)
+		return err->code;
+	leave_witness(sender);
+	return JRN_OK;
 }
 
 static int
@@ -185,14 +210,12 @@ int
 sender_open(struct sender *sender, const struct model *model,
     const char *selections, struct jrn_error *err)
 {
-	const char *folder = journal_folder(model);
-
 	if (connect_source(sender, model, selections, err) < 0)
 		return err->code;
-	if (folder != NULL &&
-	    local_promise(folder, model, &sender->header.start, 0, err) < 0)
-		message_warn("the journal does not learn of this load: %s",
-		    err->message);
+	if ((sender->folder = journal_folder(model)) != NULL &&
+	    local_promise(
+		sender->folder, model, &sender->header.start, 0, err) < 0)
+		leave_unknown(sender, err);
 	return sender_renew(sender, err);
 }
 

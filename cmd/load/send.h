@@ -43,7 +43,8 @@ struct sender {
 	const struct model *model;
 	struct db *db;
 	struct jrn_reader *journal; /* NULL in a plain copy */
-	struct jrn_header header;   /* of the load */
+	const char *folder;       /* the journal's, if it learns of this load */
+	struct jrn_header header; /* of the load */
 	struct snapshot *snapshot;
 	struct jrn_catalog tables; /* those that are selected */
 };

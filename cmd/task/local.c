@@ -185,33 +185,22 @@ local_lock(const char *folder, const struct task_state *state, int *fd,
 }
 
 static int
-is_task_file(const struct dirent *entry)
-{
-	const char *dot = strrchr(entry->d_name, '.');
-
-	return dot != NULL && strcmp(dot, task_suffix) == 0;
-}
-
-static int
-visit(const char *folder, const char *file, task_fn *take, void *context,
+visit(const char *state, const char *file, path_fn *take, void *context,
     struct jrn_error *err)
 {
-	struct task_state state = {0};
 	struct jrn_buf path = {0};
 	int rc;
 
-	jrn_buf_printf(&path, "%s/%s", folder, file);
-	if ((rc = jrn_buf_check(&path, err)) == JRN_OK &&
-	    (rc = read_path(path.data, &state, err)) == JRN_OK)
-		rc = take(context, &state, err);
-	task_state_release(&state);
+	jrn_buf_printf(&path, "%s/%s", state, file);
+	if ((rc = jrn_buf_check(&path, err)) == JRN_OK)
+		rc = take(context, path.data, err);
 	jrn_buf_release(&path);
 	return rc < 0 ? rc : JRN_OK;
 }
 
 int
-local_list(
-    const char *folder, task_fn *take, void *context, struct jrn_error *err)
+local_each_file(const char *folder, const char *suffix, path_fn *take,
+    void *context, struct jrn_error *err)
 {
 	struct jrn_buf path = {0};
 	struct dirent **files = NULL;
@@ -219,12 +208,14 @@ local_list(
 
 	jrn_buf_printf(&path, "%s/state", folder);
 	if ((rc = jrn_buf_check(&path, err)) == JRN_OK)
-		count = scandir(path.data, &files, is_task_file, alphasort);
+		count = scandir(path.data, &files, NULL, alphasort);
 	if (count < 0 && errno != ENOENT)
 		rc = jrn_fail(err, errno == EACCES ? JRN_EUSAGE : JRN_EIO,
 		    "cannot list \"%s\": %s", path.data, strerror(errno));
 	for (int i = 0; i < count; i++) {
-		if (rc == JRN_OK)
+		const char *dot = strrchr(files[i]->d_name, '.');
+
+		if (rc == JRN_OK && dot != NULL && strcmp(dot, suffix) == 0)
 			rc = visit(
 			    path.data, files[i]->d_name, take, context, err);
 		free(files[i]);
@@ -232,6 +223,33 @@ local_list(
 	free(files);
 	jrn_buf_release(&path);
 	return rc;
+}
+
+struct task_taker {
+	task_fn *take;
+	void *context;
+};
+
+static int
+take_task(void *context, const char *path, struct jrn_error *err)
+{
+	const struct task_taker *taker = context;
+	struct task_state state = {0};
+	int rc = read_path(path, &state, err);
+
+	if (rc == JRN_OK)
+		rc = taker->take(taker->context, &state, err);
+	task_state_release(&state);
+	return rc;
+}
+
+int
+local_list(
+    const char *folder, task_fn *take, void *context, struct jrn_error *err)
+{
+	struct task_taker taker = {take, context};
+
+	return local_each_file(folder, task_suffix, take_task, &taker, err);
 }
 
 int

@@ -22,6 +22,10 @@ int local_write(
     const char *folder, const struct task_state *state, struct jrn_error *err);
 int local_remove(
     const char *folder, const struct task_state *state, struct jrn_error *err);
+/* Gives each path in state/ that has the suffix, in order. */
+typedef int path_fn(void *context, const char *path, struct jrn_error *err);
+int local_each_file(const char *folder, const char *suffix, path_fn *take,
+    void *context, struct jrn_error *err);
 int local_list(
     const char *folder, task_fn *take, void *context, struct jrn_error *err);
 

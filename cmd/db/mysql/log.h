@@ -201,6 +201,11 @@ void log_place_format(const struct log_place *place, struct jrn_buf *out);
 int log_place_resume(struct log_source *source,
     const struct jrn_header *journal, struct log_place *place,
     struct jrn_error *err);
+/* As in capture_ops. */
+int log_place_witness(
+    struct snapshot *snapshot, struct jrn_buf *text, struct jrn_error *err);
+int log_place_recall(struct log_source *source, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err);
 
 /* log_seek.c */
 
@@ -412,6 +417,8 @@ int log_feed_open(struct db *db, const struct jrn_header *journal, bool follow,
     struct feed **feed, struct jrn_error *err);
 int log_feed_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
     struct jrn_txn *reached, struct jrn_error *err);
+int log_feed_recall(struct feed *feed, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err);
 int log_feed_confirm(
     struct feed *feed, const struct jrn_pos *release, struct jrn_error *err);
 int log_feed_wait(struct feed *feed, int timeout_ms, struct jrn_error *err);

@@ -100,6 +100,14 @@ log_feed_open(struct db *db, const struct jrn_header *journal, bool follow,
 	return JRN_OK;
 }
 
+int
+log_feed_recall(struct feed *feed, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err)
+{
+	return log_place_recall(
+	    &((struct log *)feed)->source, cut, witness, err);
+}
+
 /* Describes the place, as the end of a transaction with that id. */
 static int
 describe(

@@ -8,6 +8,7 @@
 
 #include "cli/message.h"
 #include "db/mysql/log.h"
+#include "db/read.h"
 
 enum { NUMBERS = 4 };
 
@@ -236,6 +237,45 @@ log_place_resume(struct log_source *source, const struct jrn_header *journal,
 		rc = refuse(&r, "", NULL, err);
 	else if (rc == JRN_END)
 		rc = go_by_gtids(&r, is_same, err);
+	free(r.files);
+	jrn_buf_release(&r.why);
+	return rc;
+}
+
+/* The birth of the cut's file. */
+int
+log_place_witness(
+    struct snapshot *snapshot, struct jrn_buf *text, struct jrn_error *err)
+{
+	struct log_tie *tie = my_of(snapshot->db)->tie;
+	struct log_stream stream = {0};
+	int rc;
+
+	if (jrn_pos_compare(&tie->cut, &tie->journal) == 0)
+		return JRN_END;
+	rc = log_stream_open(&stream, &tie->source, &tie->cut, err);
+	jrn_buf_printf(text, "%" PRIu32, stream.birth);
+	log_stream_close(&stream);
+	return rc;
+}
+
+/* Another server may well have all that the load holds, but at positions which
+ * the cut says nothing of, so that would be applied again. */
+int
+log_place_recall(struct log_source *source, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err)
+{
+	const uint64_t file = log_file_of(cut);
+	struct log_place place = {
+	    .pos = *cut, .birth = (uint32_t)strtoul(witness, NULL, 10)};
+	struct resuming r = {source, .place = &place};
+	int rc;
+
+	if (log_pos(source, file, 0).high != cut->high)
+		return JRN_END;
+	if ((rc = log_files(source, &r.files, &r.count, err)) == JRN_OK &&
+	    file >= r.files->number)
+		rc = check_position(&r, err);
 	free(r.files);
 	jrn_buf_release(&r.why);
 	return rc;

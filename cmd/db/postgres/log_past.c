@@ -18,6 +18,8 @@ struct rereading {
 	bool in_txn;
 	struct pg_landmark begun;
 	struct pg_landmark last;
+	const char
+	    *wanted; /* the prefix of a logical message, until it comes */
 };
 
 /* As distances from txn, which are alike in most commits and so compress. */
@@ -63,6 +65,9 @@ take_message(struct rereading *r)
 		r->in_txn = m->kind == PGOUTPUT_BEGIN;
 	if (pgoutput_is_change(m))
 		r->last = r->begun;
+	if (m->kind == PGOUTPUT_STRAY && r->wanted != NULL &&
+	    strcmp(m->name, r->wanted) == 0)
+		r->wanted = NULL;
 	return JRN_OK;
 }
 
@@ -80,23 +85,44 @@ read_one(struct rereading *r, struct jrn_error *err)
 	return rc == JRN_END ? pg_sender_tell(sender, true, err) : rc;
 }
 
-static int
-find_last(const struct pg_capture *capture, uint64_t from, uint64_t end,
-    struct pg_landmark *last, struct jrn_error *err)
+/* It is too large for the stack.  The caller frees it. */
+static struct rereading *
+reread(const struct pg_capture *capture, uint64_t from, uint64_t end,
+    const char *wanted, struct jrn_error *err)
 {
 	struct rereading *r = calloc(1, sizeof *r);
 	int rc;
 
-	if (r == NULL)
-		return jrn_fail_memory(err);
+	if (r == NULL) {
+		jrn_fail_memory(err);
+		return NULL;
+	}
 	r->end = end;
+	r->wanted = wanted;
 	rc = pg_sender_start(&r->sender, capture, from, err);
 	while (rc == JRN_OK)
 		rc = read_one(r, err);
 	pg_sender_stop(&r->sender);
-	*last = r->last;
+	if (rc >= 0)
+		return r;
 	free(r);
-	return rc;
+	return NULL;
+}
+
+int
+pg_past_find_message(const struct pg_capture *capture, uint64_t from,
+    uint64_t end, const char *prefix, struct jrn_error *err)
+{
+	struct pg_capture listening = *capture;
+	struct rereading *r;
+	bool found;
+
+	listening.wants_messages = true;
+	if ((r = reread(&listening, from, end, prefix, err)) == NULL)
+		return err->code;
+	found = r->wanted == NULL;
+	free(r);
+	return found ? JRN_OK : JRN_END;
 }
 
 int
@@ -105,16 +131,19 @@ pg_past_check(const struct pg_capture *capture,
     struct pg_landmark *landmark, struct jrn_error *err)
 {
 	const struct jrn_pos *end = &journal->start.pos;
-	struct pg_landmark expected = {0}, found = {0};
+	struct pg_landmark expected = {0}, found;
+	struct rereading *r;
 
 	if (!take_landmark(journal, landmark) || slot->confirmed >= end->low)
 		return JRN_OK;
 	if (landmark->lsn >= slot->confirmed)
 		expected = *landmark;
-	if (find_last(capture,
-		expected.lsn != 0 ? expected.lsn : slot->confirmed, end->low,
-		&found, err) < 0)
+	if ((r = reread(capture,
+		 expected.lsn != 0 ? expected.lsn : slot->confirmed, end->low,
+		 NULL, err)) == NULL)
 		return err->code;
+	found = r->last;
+	free(r);
 	if (found.lsn == expected.lsn && found.time == expected.time)
 		return JRN_OK;
 	jrn_fail(err, JRN_EGAP,

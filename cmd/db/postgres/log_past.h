@@ -20,5 +20,9 @@ void pg_landmark_put(const struct pg_landmark *landmark,
 int pg_past_check(const struct pg_capture *capture,
     const struct jrn_header *journal, const struct pg_slot *slot,
     struct pg_landmark *landmark, struct jrn_error *err);
+/* JRN_END unless a transaction that commits between the two positions, both of
+ * which the log has reached, has a logical message with that prefix. */
+int pg_past_find_message(const struct pg_capture *capture, uint64_t from,
+    uint64_t end, const char *prefix, struct jrn_error *err);
 
 #endif

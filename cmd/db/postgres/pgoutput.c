@@ -155,6 +155,7 @@ take_logical(struct cursor *c, struct pgoutput_message *m)
 	take(c, 8); /* its position */
 	prefix = take_string(c);
 	take(c, take_number(c, 4));
+	m->name = prefix;
 	m->kind =
 	    is_transactional && strcmp(prefix, PGOUTPUT_APPLIED_PREFIX) == 0
 	    ? PGOUTPUT_APPLIED

@@ -57,8 +57,8 @@ struct pgoutput_message {
 	uint32_t xid; /* in a piece and of an abort, the subtransaction's */
 	uint32_t relid;
 	const char *schema;
-	const char *name;
-	uint32_t count; /* of columns, or of truncated relations */
+	const char *name; /* or a logical message's prefix */
+	uint32_t count;   /* of columns, or of truncated relations */
 	struct pgoutput_column columns[PG_MAX_FIELDS];
 	const uint8_t *truncated;
 	bool has_old;

@@ -127,6 +127,15 @@ catch_up(struct pull *pull, uint64_t finished, struct jrn_error *err)
 	return pg_hint_refresh(capture, err);
 }
 
+int
+pg_pull_recall(struct feed *feed, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err)
+{
+	(void)cut;
+	return pg_pull_still_has(
+	    ((struct pull *)feed)->changes.capture.pg, witness, err);
+}
+
 static int
 begin_feed(
     struct pull *pull, const struct jrn_header *journal, struct jrn_error *err)

@@ -205,12 +205,26 @@ void pg_log_close(struct feed *feed);
 
 int pg_pull_open(struct db *db, const struct jrn_header *journal, bool follow,
     struct feed **feed, struct jrn_error *err);
+int pg_pull_recall(struct feed *feed, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err);
 int pg_pull_drain(struct feed *feed, struct sink *sink, struct snapshot *upto,
     struct jrn_txn *reached, struct jrn_error *err);
 int pg_pull_confirm(
     struct feed *feed, const struct jrn_pos *release, struct jrn_error *err);
 int pg_pull_wait(struct feed *feed, int timeout_ms, struct jrn_error *err);
 void pg_pull_close(struct feed *feed);
+
+/* Witnesses of snapshots: witness.c */
+
+int pg_log_witness(
+    struct snapshot *snapshot, struct jrn_buf *text, struct jrn_error *err);
+int pg_log_recall(struct feed *feed, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err);
+int pg_pull_witness(
+    struct snapshot *snapshot, struct jrn_buf *text, struct jrn_error *err);
+/* JRN_END unless dd_journal has all that the witness saw. */
+int pg_pull_still_has(
+    struct pg *pg, const char *witness, struct jrn_error *err);
 
 /* What a model asks for single tables: wish.c */
 

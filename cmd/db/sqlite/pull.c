@@ -15,6 +15,7 @@
 
 /* A row's time in milliseconds since 1970. */
 #define ROW_TIME "CAST(round((at - 2440587.5) * 86400000) AS INTEGER)"
+#define ROW_STAMP "id || '@' || " ROW_TIME
 
 /* How often a pull starts again because the structure changed under it. */
 enum { MOST_ATTEMPTS = 5 };
@@ -118,11 +119,50 @@ record_pull(const struct pull_feed *feed, struct jrn_error *err)
 	return rc;
 }
 
+/* JRN_END unless dd_journal has the row of that id and time. */
+static int
+find_row(struct lite *lite, const char *stamp, struct jrn_error *err)
+{
+	int64_t found;
+
+	if (lite_integer(lite,
+		"SELECT 1 FROM dd_journal WHERE id = CAST(?1 AS INTEGER) "
+		"AND " ROW_STAMP " = ?1",
+		stamp, &found, err) < 0)
+		return err->code;
+	return found ? JRN_OK : JRN_END;
+}
+
+static int
+take_stamp(void *context, sqlite3_stmt *row, struct jrn_error *err)
+{
+	jrn_buf_puts(context, lite_text(row, 0));
+	return jrn_buf_check(context, err);
+}
+
+int
+pull_witness(
+    struct snapshot *snapshot, struct jrn_buf *text, struct jrn_error *err)
+{
+	if (lite_each(lite_of(snapshot->db),
+		"SELECT " ROW_STAMP " FROM dd_journal ORDER BY id DESC LIMIT 1",
+		NULL, take_stamp, text, err) < 0)
+		return err->code;
+	return text->len > 0 ? JRN_OK : JRN_END;
+}
+
+int
+pull_recall(struct feed *base, const struct jrn_pos *cut, const char *witness,
+    struct jrn_error *err)
+{
+	(void)cut;
+	return find_row(((struct pull_feed *)base)->lite, witness, err);
+}
+
 static int
 finish_pull(const struct pull_feed *feed, const struct registry *registry,
     struct jrn_error *err)
 {
-	int64_t found;
 	int rc;
 
 	if (is_level(feed, registry))
@@ -132,13 +172,8 @@ finish_pull(const struct pull_feed *feed, const struct registry *registry,
 	/* The pull before a refresh may have taken nothing. */
 	if (strcmp(registry->taken, feed->taken) == 0)
 		return record_pull(feed, err);
-	if ((rc = lite_integer(feed->lite,
-		 "SELECT 1 FROM dd_journal WHERE id = CAST(?1 AS INTEGER) "
-		 "AND id || '@' || " ROW_TIME " = ?1",
-		 feed->taken, &found, err)) < 0)
-		return rc;
-	if (!found)
-		return refuse_gap(feed, registry->pull, err);
+	if ((rc = find_row(feed->lite, feed->taken, err)) != JRN_OK)
+		return rc < 0 ? rc : refuse_gap(feed, registry->pull, err);
 	return (rc = delete_taken(feed, err)) < 0 ? rc : record_pull(feed, err);
 }
 

@@ -168,6 +168,10 @@ int lite_check_vacant(const struct lite *lite, const struct registry *registry,
 
 int pull_open(struct db *db, const struct jrn_header *journal, bool follow,
     struct feed **opened, struct jrn_error *err);
+int pull_witness(
+    struct snapshot *snapshot, struct jrn_buf *text, struct jrn_error *err);
+int pull_recall(struct feed *base, const struct jrn_pos *cut,
+    const char *witness, struct jrn_error *err);
 int pull_drain(struct feed *base, struct sink *sink, struct snapshot *upto,
     struct jrn_txn *reached, struct jrn_error *err);
 int pull_confirm(
