@@ -47,6 +47,13 @@ goes_on() {
 	goes_on
 }
 
+@test "a load's witness of format 1 tells of a source that has lost its change" {
+	restore_task sqlite
+	sql "$SRC" 'DELETE FROM dd_journal'
+	run -1 capture
+	[[ $output == *'no longer as a load found it'* ]]
+}
+
 # A server's identity cannot be kept, so the sample is what --print-sql printed:
 # our tables, functions and triggers, which --init then finds.
 serves_as_set_up() {
