@@ -110,6 +110,10 @@ between_journal_and_load() {
 	other_work "$LATER_WORK"
 	run -1 capture
 	[[ $output == *'no longer as a load found it'* ]]
+	run -1 jrn-status -s "$SRC" -j shop -t "$TGT" --wait=5
+	[[ $output == *'stopped at a gap: '*'no longer as a load found it'* ]]
+	run ! jrn-verify -s "$SRC" -j shop -t "$TGT" --wait 0
+	[[ $output == *'stopped at a gap: '* ]]
 	assert_gap_is_cured
 	[[ -z $(find shop/state -name '*.load') ]]
 }

@@ -68,6 +68,13 @@ level_shop() {
 	assert_same_rows "$SRC" "$TGT" item sale
 }
 
+# In a subshell, which leaves the capture's $output alone.
+# shellcheck disable=SC2154 # set by run
+assert_gap_is_shown() (
+	run -1 jrn-status -j shop -t "$TGT" --wait=5
+	[[ $output == *'capture has stopped at a gap: '* ]]
+)
+
 # shellcheck disable=SC2154 # set by run
 assert_gap_is_cured() {
 	local before
@@ -77,8 +84,10 @@ assert_gap_is_cured() {
 	[[ $output =~ [0-9A-F]/[0-9A-F]|pull-[0-9]|log\.[0-9]+:[0-9] ]] ||
 		fail "no position in: $output"
 	[[ $(jrn-dump shop --format json) == "$before" ]]
+	assert_gap_is_shown
 	take_printed_cure
 	level_shop
+	jrn-status -j shop -t "$TGT" >/dev/null
 	sell 9
 	level_shop
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
+#include "capture/gap.h"
 #include "capture/refresh.h"
 #include "capture/settings.h"
 #include "capture/witness.h"
@@ -192,12 +193,15 @@ refresh_while_owed(struct capture *capture, struct jrn_error *err)
 static int
 pump(struct capture *capture, struct jrn_error *err)
 {
-	while (!stop_requested()) {
+	const char *folder = capture->options->model.journal;
+
+	for (bool is_first = true; !stop_requested(); is_first = false) {
 		struct jrn_txn reached;
 		const int rc = drain(capture, NULL, &reached, err);
 
 		if (rc < 0 || sync_and_confirm(capture, err) < 0 ||
-		    refresh_while_owed(capture, err) < 0)
+		    refresh_while_owed(capture, err) < 0 ||
+		    (is_first && gap_forget(folder, err) < 0))
 			return err->code;
 		if (rc != JRN_END)
 			continue;
@@ -308,6 +312,8 @@ use_source(struct capture *capture, struct jrn_error *err)
 	    source->ops->restart != NULL &&
 	    (rc = restart_feed(capture, err)) == JRN_OK)
 		rc = use_feed(capture, err);
+	if (rc == JRN_EGAP)
+		gap_record(capture->options->model.journal, err);
 	return rc;
 }
 

@@ -4,11 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/gap.h"
 #include "cli/duration.h"
 #include "cli/message.h"
 #include "cli/system.h"
 #include "format/report.h"
 #include "status/status.h"
+#include "task/local.h"
 
 enum { FOLLOW_MS = 1000, POLL_MS = 50, NO_LIMIT = -1 };
 
@@ -62,6 +64,8 @@ judge(
 	const double lag =
 	    fmax(sample->overall_latency, sample->source_latency);
 
+	if (gap_check(journal_folder(sample->model), err) < 0)
+		return err->code;
 	if (stopped != NULL) {
 		jrn_fail(err, JRN_EDATA,
 		    "table %s is stopped at sequence %" PRIu64,
@@ -112,7 +116,7 @@ is_level(struct watch_post *post, const struct sample *first,
 	return JRN_OK;
 }
 
-/* JRN_END if the time ran out.  A table that is stopped ends the wait. */
+/* JRN_END if the time ran out.  A stopped table or a gap ends the wait. */
 static int
 poll_task(const struct call *call, struct watch_post *post,
     const struct sample *first, struct jrn_error *err)
@@ -124,7 +128,9 @@ poll_task(const struct call *call, struct watch_post *post,
 		bool over = false;
 		int rc = sample_task(post, &now, err);
 
-		if (rc == JRN_OK)
+		if (rc == JRN_OK &&
+		    (rc = gap_check(journal_folder(post->model), err)) ==
+			JRN_OK)
 			rc = is_level(post, first, &now, &over, err);
 		over = over || find_in_state(&now, TABLE_STOPPED) != NULL;
 		sample_release(&now);

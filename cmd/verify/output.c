@@ -1,9 +1,11 @@
 /* The report, which is written as it grows, and the verdict. */
 #include <inttypes.h>
 
+#include "capture/gap.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "format/value.h"
+#include "task/local.h"
 #include "verify/check.h"
 
 int
@@ -110,23 +112,39 @@ output_unsettled(struct run *run, const struct job *job, struct jrn_error *err)
 }
 
 static int
-verdict(const struct run *run, struct jrn_error *err)
+refuse_faulty(const struct run *run, struct jrn_error *err)
 {
 	const struct counts *totals = &run->totals;
 
-	if (run->faulty_tables > 0) {
+	if (differences(totals) > 0)
 		jrn_fail(err, JRN_EDATA,
 		    "the target differs in %" PRIu64 " of %" PRIu64
 		    " tables: rows changed %" PRIu64 ", missing %" PRIu64
 		    ", extra %" PRIu64,
 		    run->faulty_tables, run->tables, totals->changed,
 		    totals->missing, totals->extra);
-		return jrn_hint(err, "%sjrn-load -T TABLE loads a table again.",
-		    run->options->model.journal != NULL
-			? ""
-			: "If the source takes writes, name the journal with "
-			  "-j, so that lag is no difference.  ");
-	}
+	else
+		jrn_fail(err, JRN_EDATA,
+		    "the target differs in %" PRIu64 " of %" PRIu64
+		    " tables, as the report says of each",
+		    run->faulty_tables, run->tables);
+	return jrn_hint(err, "%sjrn-load -T TABLE loads a table again.",
+	    run->options->model.journal != NULL
+		? ""
+		: "If the source takes writes, name the journal with -j, so "
+		  "that lag is no difference.  ");
+}
+
+static int
+verdict(const struct run *run, struct jrn_error *err)
+{
+	const struct counts *totals = &run->totals;
+	struct jrn_error gap;
+
+	if (gap_check(journal_folder(&run->options->model), &gap) == JRN_EGAP)
+		message_warn("%s.  %s", gap.message, gap.hint);
+	if (run->faulty_tables > 0)
+		return refuse_faulty(run, err);
 	if (run->unsettled_tables > 0) {
 		jrn_fail(err, JRN_EAGAIN,
 		    "%" PRIu64 " of %" PRIu64 " tables could not be judged",
