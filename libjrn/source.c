@@ -71,8 +71,9 @@ jrn_source_fail_damaged(const struct jrn_source *source, uint64_t offset,
 		    "Send it again. If the damage stays, check what it is "
 		    "read from with jrn-dump --check.");
 	return jrn_hint(err,
-	    "Replace the file with a good copy. Without one, start a new "
-	    "journal: give --from CHECKPOINT to jrn-capture or "
+	    "Replace the file with a good copy. Without one, move the folder "
+	    "aside and start a new journal: give --from CHECKPOINT, as "
+	    "jrn-checkpoint -t TARGET prints it, to jrn-capture or "
 	    "jrn-trigger-pull, whichever wrote it; see jrn-recovery(7).");
 }
 

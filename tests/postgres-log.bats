@@ -70,7 +70,7 @@ slot_has_passed() {
 	[[ $output == "needed: "*"slot $slot is gone"* ]]
 	sql "$SRC" "SELECT pg_create_logical_replication_slot('$slot', 'pgoutput')"
 	run -1 capture
-	[[ $output == *"has moved on, so the changes from "*" to "*" are gone"* ]]
+	[[ $output == *"has moved on, or the journal has lost its end, so the changes from "*" to "*" are gone"* ]]
 	run -2 capture --check
 	[[ $output == "needed: "*"has moved on"* ]]
 	capture --drop

@@ -310,13 +310,42 @@ keep_dropped() {
 	replace_item
 	capture
 	run -0 apply
-	[[ $output == *'it was dropped, and the target keeps it'* ]]
+	[[ $output == *'it was dropped, and the target keeps it as "item"'* ]]
 	[[ $output == *'it is still "item_new" in the target'* ]]
 	assert_sql "$TGT" 'SELECT count(*) FROM item_new' 4
 	accept
 	apply
 	assert_same_rows "$SRC" "$TGT" item
 	[[ -z $(apply 2>&1) ]]
+}
+
+replace_columns() {
+	start_shop
+	sql "$SRC" 'ALTER TABLE item ADD x integer, DROP id CASCADE, DROP name, DROP stock;
+		INSERT INTO item VALUES (7)'
+	capture
+	run -1 apply
+	[[ $output == *'every column of table item is new'*'--recover structure'* ]]
+	accept
+	apply -s "$SRC"
+	assert_same_rows "$SRC" "$TGT" item
+}
+
+@test "a table whose columns are all new stops, until that is accepted" {
+	on_each_target replace_columns
+}
+
+@test "a value that fails for drift in its own transaction is given that cure" {
+	open_shop postgres postgres
+	start_shop
+	sql "$SRC" 'BEGIN; ALTER TABLE item ALTER stock TYPE bigint;
+		UPDATE item SET stock = 1e12 WHERE id = 1; COMMIT'
+	capture
+	run -1 apply
+	[[ $output == *'The table has drifted: jrn-checkpoint --recover structure'* ]]
+	accept
+	apply
+	assert_same_rows "$SRC" "$TGT" item
 }
 
 @test "a table moves between schemas" {

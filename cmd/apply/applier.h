@@ -37,6 +37,7 @@ struct failure {
 	bool found;
 	uint64_t seq;            /* 0 when no one change is at fault */
 	struct jrn_table *table; /* as it was there, or NULL likewise */
+	bool has_drifted;        /* by then, though that may be rolled back */
 	struct jrn_error error;
 };
 

@@ -61,10 +61,13 @@ describe(struct applier *applier, const struct jrn_entry *entry,
     const struct jrn_error *cause)
 {
 	struct failure *failure = &applier->failure;
+	const struct task_table *table =
+	    task_find_table(&applier->task.state, failure->table->id);
 	struct jrn_buf what = {0};
 
 	change_describe(&what, entry);
 	failure->seq = entry->seq;
+	failure->has_drifted = table != NULL && table->drift.len > 0;
 	jrn_fail(&failure->error, cause->code,
 	    "cannot apply sequence %" PRIu64 " (%s, %s): %s", entry->seq,
 	    jrn_entry_name(entry->type == JRN_UP ? JRN_UB : entry->type),
@@ -189,17 +192,9 @@ record(struct applier *applier, struct jrn_error *err)
 					  : task_write_local(task, err);
 }
 
-static const char *
-drift_advice(const struct applier *applier)
-{
-	const struct task_table *table =
-	    task_find_table(&applier->task.state, applier->failure.table->id);
-
-	return table != NULL && table->drift.len > 0
-	    ? "The table has drifted: jrn-checkpoint --recover structure "
-	      "brings it level.\n"
-	    : "";
-}
+static const char drift_advice[] =
+    "The table has drifted: jrn-checkpoint --recover structure brings it "
+    "level.\n";
 
 static int
 explain(const struct applier *applier, bool others_go_on, struct jrn_error *err)
@@ -215,7 +210,8 @@ explain(const struct applier *applier, bool others_go_on, struct jrn_error *err)
 	jrn_hint(err,
 	    "%s%s%s%s  Mend the cause and run the same command again, or skip "
 	    "this one change:\n  %s",
-	    advice, advice[0] != '\0' ? "\n" : "", drift_advice(applier),
+	    advice, advice[0] != '\0' ? "\n" : "",
+	    failure->has_drifted ? drift_advice : "",
 	    others_go_on
 		? "The table stops before this transaction, and the others go "
 		  "on."

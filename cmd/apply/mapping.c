@@ -85,6 +85,30 @@ link_column(struct pairing *pairing, uint32_t at, struct jrn_error *err)
 	return JRN_OK;
 }
 
+/* New columns may be left behind, but a row of none at all is no copy. */
+static int
+link_columns(struct pairing *pairing, struct jrn_error *err)
+{
+	const struct layout *layout = &pairing->layout;
+	bool has_any = false, has_followed = false;
+
+	for (uint32_t i = 0; i < layout->table.column_count; i++) {
+		if (layout->origins[i].from < 0)
+			continue;
+		if (link_column(pairing, i, err) < 0)
+			return err->code;
+		has_any = true;
+		has_followed |= drift_name(pairing->drift,
+				    &layout->table.columns[i]) != NULL;
+	}
+	if (has_followed || !has_any)
+		return JRN_OK;
+	jrn_fail(err, JRN_EDATA,
+	    "every column of table %s is new, and the target has none of them",
+	    pairing->label);
+	return jrn_hint(err, "Under this ddl, new columns are left behind.");
+}
+
 /* Whether the target works out the values of a source's column, by itself or by
  * the model's formula. */
 static bool
@@ -283,11 +307,7 @@ pair(struct pairing *pairing, struct jrn_error *err)
 		    0) ||
 	    make_room(mapping, err) < 0)
 		return err->code;
-	for (uint32_t i = 0; i < layout->table.column_count; i++)
-		if (layout->origins[i].from >= 0 &&
-		    link_column(pairing, i, err) < 0)
-			return err->code;
-	if (link_formulas(pairing, err) < 0 ||
+	if (link_columns(pairing, err) < 0 || link_formulas(pairing, err) < 0 ||
 	    (policy_is_numbered(policy)
 		    ? link_number(mapping, number, err)
 		    : link_key(mapping, layout->key, err)) < 0)

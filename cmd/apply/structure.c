@@ -223,7 +223,11 @@ warn_of_table(const struct task_table *table)
 			     "target; jrn-checkpoint --recover structure "
 			     "accepts that change",
 		    label, jrn_buf_text(&table->name));
-	if (table->drift.len > 0)
+	if (table->drift.len > 0 && table->gone)
+		message_warn("table %s has drifted: %s as \"%s\"; "
+			     "jrn-checkpoint --recover structure accepts that",
+		    label, table->drift.data, jrn_buf_text(&table->name));
+	else if (table->drift.len > 0)
 		message_warn("table %s has drifted: %s; %s", label,
 		    table->drift.data,
 		    reshape_lacks_values(table)

@@ -131,15 +131,13 @@ judge_slot(const struct pg_capture *capture, const PGresult *state,
 		    label, name, name, from.text);
 	if (lsn != 0 && slot->confirmed > lsn)
 		return jrn_fail(err, JRN_EGAP,
-		    "%s: replication slot %s has moved on, so the changes from "
-		    "%s "
-		    "to %s are gone",
+		    "%s: replication slot %s has moved on, or the journal has "
+		    "lost its end, so the changes from %s to %s are gone",
 		    label, name, from.text, pg_lsn_pos(slot->confirmed).text);
 	if (lsn > log_end)
 		return jrn_fail(err, JRN_EGAP,
 		    "%s: the log ends at %s, before %s, as in a server that "
-		    "was "
-		    "restored from a backup",
+		    "was restored from a backup",
 		    label, pg_lsn_pos(log_end).text, from.text);
 	return JRN_OK;
 }
