@@ -100,6 +100,11 @@ need_engine() {
 	done
 }
 
+# All that LeakSanitizer says when a process is killed while it looks for leaks.
+is_of_a_kill() {
+	[[ -s $1 ]] && ! grep -qv 'Unable to get registers from thread' "$1"
+}
+
 common_teardown() {
 	local engine report failed=0
 
@@ -108,7 +113,9 @@ common_teardown() {
 		(untraced && "${engine}_end_test") || failed=1
 	done
 	for report in "$TEST_STATE"/{sanitizer.*,timeout}; do
-		[[ -e $report ]] || continue
+		if [[ ! -e $report ]] || is_of_a_kill "$report"; then
+			continue
+		fi
 		cat "$report" >&2
 		failed=1
 	done
