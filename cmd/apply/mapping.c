@@ -70,6 +70,9 @@ link_column(struct pairing *pairing, uint32_t at, struct jrn_error *err)
 	    name != NULL ? mapping_column(shape, placed, name) : -1;
 	const bool declared =
 	    (placed->columns[at].flags & JRN_COL_DECLARED) != 0;
+	const struct write_ops *ops = mapping->target->db->engine->write;
+	const bool same_engine =
+	    strcmp(mapping->source->engine, shape->engine) == 0;
 
 	if (name == NULL || (column->flags & JRN_COL_UNLOGGED) != 0)
 		return JRN_OK;
@@ -78,11 +81,13 @@ link_column(struct pairing *pairing, uint32_t at, struct jrn_error *err)
 	mapping->links[to] = (struct link){.from = from,
 	    .column = column,
 	    .trivial = !declared &&
-		fit_is_trivial(column, &shape->columns[to],
-		    strcmp(mapping->source->engine, shape->engine) == 0),
+		fit_is_trivial(column, &shape->columns[to], same_engine),
 	    .declared = declared,
 	    .computed = is_generated(shape, to)};
-	return JRN_OK;
+	return same_engine && !declared && ops->check_type != NULL
+	    ? ops->check_type(
+		  mapping->source, column, shape, &shape->columns[to], err)
+	    : JRN_OK;
 }
 
 /* New columns may be left behind, but a row of none at all is no copy. */

@@ -48,5 +48,7 @@ fit_value_fn fit_declared;
  * in lower case. */
 int fit_refuse(const struct jrn_column *from, const struct jrn_column *to,
     const struct jrn_value *value, const char *why, struct jrn_error *err);
+/* Whether two native types have one name, in whatever schemas. */
+bool fit_names_one_type(const char *a, const char *b);
 
 #endif

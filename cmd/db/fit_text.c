@@ -259,6 +259,12 @@ without_schema(const char *type)
 	return type;
 }
 
+bool
+fit_names_one_type(const char *a, const char *b)
+{
+	return strcasecmp(without_schema(a), without_schema(b)) == 0;
+}
+
 /* Only the server can read such a type, and it may round what it reads.  So the
  * value must come from the same type.  Geometry is stored byte for byte, or
  * refused. */
@@ -272,8 +278,7 @@ fit_opaque(const struct fitting *fit, struct jrn_value *value)
 		return NULL;
 	if (!source_is(fit, fit->to->type))
 		return other_type;
-	if (strcasecmp(without_schema(fit->from->native),
-		without_schema(fit->to->native)) != 0)
+	if (!fit_names_one_type(fit->from->native, fit->to->native))
 		return other_type;
 	return fit_as_text(fit, value);
 }

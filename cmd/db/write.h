@@ -186,6 +186,12 @@ struct write_ops {
 	 * type belongs to its column. */
 	int (*change_types)(struct db *db, const struct type_change *change,
 	    struct jrn_error *err);
+	/* For a column from this engine: JRN_EDATA if the target's type only
+	 * has the name of the source's.  NULL where a type belongs to its
+	 * column. */
+	int (*check_type)(const struct jrn_table *source,
+	    const struct jrn_column *from, const struct jrn_table *shape,
+	    const struct jrn_column *to, struct jrn_error *err);
 	/* Returns JRN_END if there is no such table.  Refuses, with JRN_EUSAGE,
 	 * one whose own triggers or cascades would act and cannot be turned
 	 * off. The table outlives transactions, and is closed before db. */

@@ -3,6 +3,7 @@
  * label is never removed: other tables may still hold it. */
 #include <string.h>
 
+#include "db/postgres/notes.h"
 #include "db/postgres/target.h"
 
 /* Gives the statement that adds label $2 to type $1 after label $3, or first if
@@ -23,27 +24,12 @@ struct labelling {
 	bool added;
 };
 
-/* Takes the next label off a list such as ('a', 'it''s'). */
-static bool
-take_label(const char **list, struct jrn_buf *label)
-{
-	const char *c = strchr(*list, '\'');
-
-	jrn_buf_reset(label);
-	if (c == NULL)
-		return false;
-	for (c++; *c != '\0' && (*c != '\'' || *++c == '\''); c++)
-		jrn_buf_putc(label, *c);
-	*list = c;
-	return true;
-}
-
 static int
 label_type(struct labelling *l, const char *list, struct jrn_error *err)
 {
 	const char *params[] = {jrn_buf_text(&l->type), NULL, NULL};
 
-	for (unsigned i = 0; take_label(&list, &l->labels[i % 2]); i++) {
+	for (unsigned i = 0; pg_take_label(&list, &l->labels[i % 2]); i++) {
 		int rc = jrn_buf_check(&l->labels[i % 2], err);
 
 		params[2] = params[1];

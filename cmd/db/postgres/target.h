@@ -205,8 +205,9 @@ int pg_check_name(const char *kind, const char *name, struct jrn_error *err);
 int pg_make_schema(struct pg *pg, const char *schema, struct jrn_error *err);
 int pg_change_types(
     struct db *db, const struct type_change *change, struct jrn_error *err);
-/* The name in a note's key of that kind, such as "domain "; otherwise NULL. */
-const char *pg_note_name(const struct jrn_note *note, const char *kind);
+int pg_check_type(const struct jrn_table *source, const struct jrn_column *from,
+    const struct jrn_table *shape, const struct jrn_column *to,
+    struct jrn_error *err);
 /* Makes those of the types and collations in a table's notes that are missing.
  */
 int pg_make_types(

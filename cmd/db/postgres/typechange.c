@@ -6,20 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "db/postgres/notes.h"
 #include "db/postgres/target.h"
 
 enum { ASIDE_SIZE = 40 };
-
-struct field {
-	const char *name; /* unquoted */
-	const char *type; /* as SQL */
-	unsigned long id; /* the source's, which a rename keeps */
-};
-
-struct fields {
-	struct field *at;
-	size_t count;
-};
 
 struct follower {
 	struct pg *pg;
@@ -56,18 +46,6 @@ has_note(const struct jrn_table *table, const struct jrn_note *note)
 	return false;
 }
 
-static const char *
-note_on(const struct jrn_table *table, const char *kind, const char *type)
-{
-	for (uint32_t i = 0; i < table->note_count; i++) {
-		const char *name = pg_note_name(&table->notes[i], kind);
-
-		if (name != NULL && strcmp(name, type) == 0)
-			return table->notes[i].value;
-	}
-	return NULL;
-}
-
 static int
 add_fragment(struct follower *f, struct jrn_buf *out, const char *text,
     struct jrn_error *err)
@@ -85,7 +63,7 @@ lift(struct follower *f, const char *domain, const char *check,
 	int rc;
 
 	if (!f->what->loosens ||
-	    note_on(f->what->now, "domain ", domain) == NULL)
+	    pg_note_on(f->what->now, "domain ", domain) == NULL)
 		return JRN_OK;
 	jrn_buf_reset(&f->sql);
 	if ((rc = add_fragment(f, &f->type, domain, err)) == JRN_OK &&
@@ -102,80 +80,19 @@ lift(struct follower *f, const char *domain, const char *check,
 	return pg_query_buf(f->pg, &f->sql, err);
 }
 
-/* How far the text goes before one of `stops`, outside quotes and brackets. */
-static size_t
-span_to(const char *text, const char *stops)
-{
-	bool quoted = false;
-	size_t len = 0;
-
-	for (int depth = 0; text[len] != '\0'; len++) {
-		quoted ^= text[len] == '"';
-		if (quoted)
-			continue;
-		if (depth == 0 && strchr(stops, text[len]) != NULL)
-			break;
-		depth += (text[len] == '(') - (text[len] == ')');
-	}
-	return len;
-}
-
-static const char *
-unquoted(struct jrn_arena *arena, const char *text, size_t len)
-{
-	char *name = jrn_arena_array(arena, len + 1, 1);
-	const size_t quotes = text[0] == '"';
-
-	for (size_t from = quotes, to = 0; name != NULL && from + quotes < len;
-	     from += 1 + (text[from] == '"'))
-		name[to++] = text[from];
-	return name;
-}
-
-/* Reads the list in f->sql, such as (a integer, "b c" numeric(5,2)). */
-static int
-read_fields(struct follower *f, struct fields *fields, struct jrn_error *err)
-{
-	const char *list = jrn_buf_text(&f->sql);
-	size_t most = 1;
-
-	for (const char *c = list; *c != '\0'; c++)
-		most += *c == ',';
-	*fields = (struct fields){
-	    .at = jrn_arena_array(&f->arena, most, sizeof *fields->at)};
-	if (fields->at == NULL)
-		return jrn_fail_memory(err);
-	while ((*list == '(' || *list == ',') && fields->count < most) {
-		const char *start = list + 1 + strspn(list + 1, " ");
-		const size_t len = span_to(start, ",)");
-		const size_t name_len = span_to(start, " ,)");
-		const struct field field = {
-		    unquoted(&f->arena, start, name_len),
-		    jrn_arena_copy(&f->arena, start + name_len, len - name_len),
-		    0};
-
-		if (field.name == NULL || field.type == NULL)
-			return jrn_fail_memory(err);
-		if (len > 0)
-			fields->at[fields->count++] = field;
-		list = start + len;
-	}
-	return JRN_OK;
-}
-
 /* JRN_END if the definition does not tell them. */
 static int
 read_noted_fields(struct follower *f, const struct jrn_table *table,
-    const char *type, struct fields *fields, struct jrn_error *err)
+    const char *type, struct pg_fields *fields, struct jrn_error *err)
 {
-	const char *list = note_on(table, "composite ", type);
-	const char *ids = note_on(table, "field-ids ", type);
+	const char *list = pg_note_on(table, "composite ", type);
+	const char *ids = pg_note_on(table, "field-ids ", type);
 
 	if (list == NULL || ids == NULL)
 		return JRN_END;
 	jrn_buf_reset(&f->sql);
 	if (pg_add_fragment(&f->sql, f->pg, table, list, err) < 0 ||
-	    read_fields(f, fields, err) < 0)
+	    pg_read_fields(jrn_buf_text(&f->sql), &f->arena, fields, err) < 0)
 		return err->code;
 	for (size_t i = 0; i < fields->count; i++) {
 		char *end;
@@ -188,8 +105,8 @@ read_noted_fields(struct follower *f, const struct jrn_table *table,
 
 /* JRN_END if the target lacks the type. */
 static int
-read_target_fields(struct follower *f, const char *type, struct fields *fields,
-    struct jrn_error *err)
+read_target_fields(struct follower *f, const char *type,
+    struct pg_fields *fields, struct jrn_error *err)
 {
 	int rc;
 
@@ -199,11 +116,11 @@ read_target_fields(struct follower *f, const char *type, struct fields *fields,
 		 (const char *[]){jrn_buf_text(&f->type)}, 1, &f->sql, err)) !=
 		JRN_OK)
 		return rc;
-	return read_fields(f, fields, err);
+	return pg_read_fields(jrn_buf_text(&f->sql), &f->arena, fields, err);
 }
 
-static const struct field *
-field_with_id(const struct fields *fields, unsigned long id)
+static const struct pg_field *
+field_with_id(const struct pg_fields *fields, unsigned long id)
 {
 	for (size_t i = 0; i < fields->count; i++)
 		if (fields->at[i].id == id)
@@ -225,8 +142,8 @@ is_same_sql(const char *a, const char *b)
 /* Whether `has` is as `wants`.  A field that was there before keeps its type,
  * whatever the source calls that now. */
 static bool
-is_level(const struct fields *has, const struct fields *had,
-    const struct fields *wants)
+is_level(const struct pg_fields *has, const struct pg_fields *had,
+    const struct pg_fields *wants)
 {
 	for (size_t i = 0; i < has->count && i < wants->count; i++)
 		if (strcmp(has->at[i].name, wants->at[i].name) != 0 ||
@@ -257,15 +174,15 @@ rename_field(
 
 /* A field waits under a name of ours, so that any two can swap. */
 static const char *
-name_aside(char name[static ASIDE_SIZE], const struct field *field)
+name_aside(char name[static ASIDE_SIZE], const struct pg_field *field)
 {
 	(void)snprintf(name, ASIDE_SIZE, "jrn_renamed_%lu", field->id);
 	return name;
 }
 
 static int
-set_aside(struct follower *f, const struct field *old, const struct field *new,
-    struct jrn_error *err)
+set_aside(struct follower *f, const struct pg_field *old,
+    const struct pg_field *new, struct jrn_error *err)
 {
 	char aside[ASIDE_SIZE];
 
@@ -276,8 +193,8 @@ set_aside(struct follower *f, const struct field *old, const struct field *new,
 }
 
 static int
-put_in_place(struct follower *f, const struct field *old,
-    const struct field *new, struct jrn_error *err)
+put_in_place(struct follower *f, const struct pg_field *old,
+    const struct pg_field *new, struct jrn_error *err)
 {
 	char aside[ASIDE_SIZE];
 
@@ -292,8 +209,8 @@ put_in_place(struct follower *f, const struct field *old,
 
 /* When fields come or go, the source refreshes each table that has the type. */
 static int
-change_fields(struct follower *f, const struct fields *had,
-    const struct fields *wants, struct jrn_error *err)
+change_fields(struct follower *f, const struct pg_fields *had,
+    const struct pg_fields *wants, struct jrn_error *err)
 {
 	int rc = pg_make_types(f->pg, f->what->now, err);
 
@@ -307,7 +224,7 @@ change_fields(struct follower *f, const struct fields *had,
 }
 
 static bool
-loses_field(const struct fields *had, const struct fields *wants)
+loses_field(const struct pg_fields *had, const struct pg_fields *wants)
 {
 	for (size_t i = 0; i < had->count; i++)
 		if (field_with_id(wants, had->at[i].id) == NULL)
@@ -318,7 +235,7 @@ loses_field(const struct fields *had, const struct fields *wants)
 static int
 follow_composite(struct follower *f, const char *type, struct jrn_error *err)
 {
-	struct fields had = {0}, has = {0}, wants = {0};
+	struct pg_fields had = {0}, has = {0}, wants = {0};
 	bool drops;
 	int rc;
 
@@ -337,7 +254,7 @@ follow_composite(struct follower *f, const char *type, struct jrn_error *err)
 	jrn_fail(err, JRN_EDATA,
 	    "table \"%s\": the type %s now has the fields %s",
 	    f->what->now->name, jrn_buf_text(&f->type),
-	    note_on(f->what->now, "composite ", type));
+	    pg_note_on(f->what->now, "composite ", type));
 	if (!is_level(&has, &had, &had))
 		return jrn_hint(err,
 		    "The target's type has others than the source's had. Give "

@@ -3,6 +3,7 @@
  *
  *   enum, composite, range, collation   the brackets of its CREATE statement
  *   field-ids                           of the composite before it, as "1 3"
+ *   row                                 as composite, but a table's: not made
  *   domain                              its base type
  *   not-null, check                     a constraint of the domain before it
  *   extension                           its schema
@@ -12,6 +13,7 @@
 #include <string.h>
 
 #include "cli/message.h"
+#include "db/postgres/notes.h"
 #include "db/postgres/target.h"
 
 #define SOURCE_SCHEMA "public."
@@ -42,7 +44,7 @@ begins_with_name(const char *text, const char *name, size_t len)
 static bool
 is_noted(const struct jrn_table *table, const char *text)
 {
-	static const char option[] = "multirange_type_name = ";
+	static const char option[] = PG_MULTIRANGE_OPTION;
 
 	for (uint32_t i = 0; i < table->note_count; i++) {
 		const char *name = strchr(table->notes[i].key, ' ');
@@ -263,14 +265,6 @@ static const struct {
     {"enum ", find_type_sql, "CREATE TYPE ", " AS ENUM "},
     {"range ", find_type_sql, "CREATE TYPE ", " AS RANGE "},
 };
-
-const char *
-pg_note_name(const struct jrn_note *note, const char *kind)
-{
-	return strncmp(note->key, kind, strlen(kind)) == 0
-	    ? note->key + strlen(kind)
-	    : NULL;
-}
 
 static int
 make_plain(struct maker *m, const struct jrn_note *note, struct jrn_error *err)
