@@ -235,6 +235,12 @@ read_table(struct reading *reading, MYSQL_ROW row, struct jrn_error *err)
 	definition->transactional = has(row[T_TRANSACTIONAL], "1");
 	if ((rc = read_columns(reading, err)) != JRN_OK)
 		return rc;
+	if (row[T_ENGINE] == NULL) {
+		jrn_fail(err, JRN_EAGAIN,
+		    "table %s was being replaced while it was read",
+		    table->name);
+		return jrn_hint(err, "Run the command again.");
+	}
 	if (!has(row[T_ENGINE], "InnoDB"))
 		add_note(reading, MY_NOTE_ENGINE, keep(reading, row[T_ENGINE]));
 	if (has(row[T_VERSIONED], "1"))
@@ -244,12 +250,15 @@ read_table(struct reading *reading, MYSQL_ROW row, struct jrn_error *err)
 }
 
 /* The catalog names no engine for a table that it could not open, as when one
- * is being replaced just then.  *row is NULL if there is no such table. */
+ * is being replaced just then; a read waits for that to end.  *row is NULL if
+ * there is no such table. */
 static int
 look_up(struct my *my, const char *name, MYSQL_RES **result, MYSQL_ROW *row,
     struct jrn_error *err)
 {
 	for (int looks = 1;; looks++) {
+		int rc;
+
 		if (my_query(my, table_sql, &name, 1, result, err) < 0)
 			return err->code;
 		*row = mysql_fetch_row(*result);
@@ -257,6 +266,10 @@ look_up(struct my *my, const char *name, MYSQL_RES **result, MYSQL_ROW *row,
 		    looks == LOOKS_AT_A_TABLE)
 			return JRN_OK;
 		mysql_free_result(*result);
+		*result = NULL;
+		rc = my_touch_table(my, name, err);
+		if (rc == JRN_EAGAIN || rc == JRN_EINTR || rc == JRN_ENOMEM)
+			return rc;
 	}
 }
 
