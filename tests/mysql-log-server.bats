@@ -17,6 +17,10 @@ purge_log() {
 	[[ $(sql "$SRC" 'SHOW BINARY LOGS' | wc -l) == 1 ]]
 }
 
+follow_into_log() {
+	exec jrn-capture -s "$SRC" -j j -f 2>log
+}
+
 has_inserted() {
 	[[ $(inserted j) == *"$1" ]]
 }
@@ -147,4 +151,16 @@ replicate() {
 	jrn-capture -s "$SRC" -j loaded --refresh
 	jrn-apply -j loaded -t sqlite:copy -n loaded
 	assert_same_rows "$SRC" sqlite:copy
+}
+
+@test "a follower whose database is dropped says what to do" {
+	source_with "$ITEMS"
+	jrn-capture -s "$SRC" -j j --init
+	background follow_into_log
+	sql "$SRC" "INSERT INTO items (id) VALUES (77)"
+	wait_until has_inserted 77
+	sql "$SRC" 'DROP TABLE jrn_definitions, items'
+	finish "$BG_PID"
+	((status == 1))
+	grep -q 'being restored from a dump, run the command again' log
 }

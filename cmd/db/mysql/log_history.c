@@ -74,6 +74,10 @@ write_row(struct log_source *source, uint64_t id, const struct jrn_pos *pos,
 	rc = my_exec_buf(source->my, &sql, err);
 	jrn_buf_release(&sql);
 	jrn_buf_release(definition);
+	if (rc < 0 && source->my->failure == ER_NO_SUCH_TABLE)
+		return jrn_hint(err,
+		    "If the database is being restored from a dump, run the "
+		    "command again once that has ended.");
 	return rc == JRN_EUSAGE && my_is_read_only(source->my) ? JRN_OK : rc;
 }
 
