@@ -153,6 +153,36 @@ refuses() {
 	assert_same_rows "$MY" "$TGT"
 }
 
+@test "so does one that was stored in the writer's time zone" {
+	local east="set time_zone = '+09:00';"
+
+	TGT=$(new_db "$ENGINE" tgt)
+	sql "$MY" "$east create table t (id int primary key, at timestamp null,
+			day date as (date(at)) stored, twice int as (id * 2) stored);
+		insert into t (id, at) values (1, '2020-01-02 03:00')"
+	jrn-capture -s "$MY" -j j --init
+	run -0 jrn-load -s "$MY" -j j -t "$TGT"
+	[[ $output == *'column "day" is a plain one'* && $output != *'"twice"'* ]]
+	sql "$MY" "$east insert into t (id, at) values (2, '2020-01-03 03:00');
+		alter table t add h int as (hour(at)) stored"
+	jrn-capture -s "$MY" -j j
+	jrn-apply -j j -t "$TGT" -o ddl=alter
+	assert_sql "$TGT" 'select day, h from t order by id' $'2020-01-02|3\n2020-01-03|3'
+}
+
+@test "jrn-verify compares what a target's formula has stored" {
+	TGT=$(new_db "$ENGINE" tgt)
+	sql "$MY" 'create table t (id int primary key, g int as (id * 2) stored);
+		insert into t (id) values (1)'
+	sql "$TGT" 'create table t (id int primary key, g int as (id + 1) stored)'
+	jrn-load -s "$MY" -t "$TGT"
+	jrn-verify -s "$MY" -t "$TGT"
+	sql "$MY" 'insert into t (id) values (2)'
+	jrn-load -s "$MY" -t "$TGT"
+	run -1 jrn-verify -s "$MY" -t "$TGT"
+	[[ $output == *'rows changed 1,'* ]]
+}
+
 @test "labels that the catalog cannot show travel as text" {
 	TGT=$(new_db "$ENGINE" tgt)
 	sql "$MY" "create table t (e enum('a', '😀'), s set('a', '😀'));

@@ -198,6 +198,11 @@ sale: $(realpath "${TGT#sqlite:}") has no table \"sale\""
 	sql "$SRC" 'ALTER TABLE sale ADD other int, DROP item, DROP note'
 	catch_up
 	run -1 verify
+	[[ $output == *'every column of table sale is new'* ]]
+	sqlite3 lone.db 'CREATE TABLE t (a, g AS (1)); INSERT INTO t VALUES (1)'
+	printf '[table t]\nexclude_columns = a\n' >lone.ini
+	sqlite3 lone-copy.db 'CREATE TABLE t (own, g AS (1)); INSERT INTO t VALUES (2)'
+	run -1 jrn-verify -s sqlite:lone.db -t sqlite:lone-copy.db -m lone.ini
 	[[ $output == *'none of its columns'* ]]
 }
 

@@ -10,13 +10,16 @@
 
 enum { KEYS_A_LOOKUP = 500 };
 
-/* The target works a generated column out from others, which are compared. */
+/* A stored formula can have given another value under the settings of the
+ * session that wrote the row.  A virtual one has none of its own. */
 bool
 rows_compare_column(const struct check *check, uint32_t at)
 {
 	const struct link *link = &check->mapping.links[at];
 
-	return link->from >= 0 && (!link->computed || link->in_key);
+	return link->from >= 0 &&
+	    (!link->computed || link->in_key ||
+		(link->column->flags & JRN_COL_VIRTUAL) == 0);
 }
 
 /* Returns whether the view has every value that it is known by. */

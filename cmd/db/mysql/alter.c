@@ -52,7 +52,8 @@ add_formula(struct altering *a, const struct jrn_table *owner,
 {
 	if (!my_is_native(owner) || !(column->flags & JRN_COL_GENERATED))
 		return JRN_END;
-	if (my_is_fragment(column->expression)) {
+	if (owner == a->what->shape ? my_is_fragment(column->expression)
+				    : my_carries_formula(owner, column)) {
 		jrn_buf_printf(&a->sql, " GENERATED ALWAYS AS (%s) %s",
 		    column->expression,
 		    column->flags & JRN_COL_VIRTUAL ? "VIRTUAL" : "STORED");

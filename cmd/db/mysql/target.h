@@ -152,6 +152,9 @@ bool my_is_native(const struct jrn_table *table);
 /* Whether SQL from a definition is a mere fragment by this server's rules for
  * quotes and comments, and cannot have been garbled by the source's catalog. */
 bool my_is_fragment(const char *text);
+/* Whether a source's generated column would get the same values here. */
+bool my_carries_formula(
+    const struct jrn_table *table, const struct jrn_column *column);
 /* The most bytes that a whole value takes in an index; UINT32_MAX if unbounded.
  */
 uint32_t my_key_bytes(const struct jrn_column *column);
