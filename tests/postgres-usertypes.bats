@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A target's type that has only the name of the source's.
+# Users' types whose names and builds part ways, in the source or the target.
 
 load helpers
 
@@ -54,12 +54,22 @@ refuses() {
 	assert_same_rows "$SRC" "$TGT"
 }
 
-@test "a type that is made anew with swapped fields stops its table, and the cure works" {
+swap_fields() {
 	start 'create type c as (lat int, lon int);
 		create table t (id int primary key, v c); insert into t values (1, (10, 20))'
 	change 'alter type c rename to old; create type c as (lon int, lat int);
 		alter table t alter v type c using row((v).lon, (v).lat)::c; drop type old'
-	run -1 jrn-apply -j j -t "$TGT" -o ddl=alter-drop
+}
+
+@test "a type that is made anew with swapped fields is followed under ddl = alter" {
+	swap_fields
+	jrn-apply -j j -t "$TGT" -o ddl=alter
+	assert_sql "$TGT" 'select (v).lat, v from t' '10|(20,10)'
+}
+
+@test "otherwise it stops its table, and the cure works" {
+	swap_fields
+	run -1 jrn-apply -j j -t "$TGT"
 	[[ $output == *'(lat integer, lon integer) in place of (lon integer, lat integer)'* ]]
 	assert_sql "$TGT" 'select (v).lat from t' 10
 	sql "$TGT" 'drop table t; drop type c'
@@ -89,5 +99,31 @@ refuses() {
 	change "alter type e add value 'new' after 'done'; insert into t values (2, 'new')"
 	run -0 jrn-apply -j j -t "$TGT" -o ddl=alter
 	[[ $output == *'enum public.e sorts in another order in the target'* ]]
+	assert_same_rows "$SRC" "$TGT"
+}
+
+NESTED="create type e as enum ('a'); create type c as (x int, y e); create domain d as c;
+	create type r as range (subtype = int); create table rt (b c);
+	create table t (id int primary key, d d, r r, m r_multirange, cs c[], rt rt);"
+RENAMES='create schema s; alter type e rename to e2; alter type c rename to c2;
+	alter type c2 set schema s; alter type r rename to r2; alter domain d rename to d2;'
+
+@test "a type is renamed or moved with the source's, at any depth" {
+	start "$NESTED"
+	change "$RENAMES alter type e2 add value 'b'; alter type s.c2 add attribute z int;
+		insert into t values (1, '(1,b,2)', '[1,2)', '{[1,2)}', '{\"(1,b,2)\"}',
+			row(row(1, 'b', 2)))"
+	jrn-apply -j j -t "$TGT" -o ddl=alter
+	assert_same_rows "$SRC" "$TGT"
+	assert_sql "$TGT" "select num_nonnulls(to_regtype('e'), to_regtype('c'),
+		to_regtype('c2'), to_regtype('r'), to_regtype('d')), 's.c2'::regtype" '0|s.c2'
+}
+
+@test "by default it keeps its old name, and still takes the values" {
+	start "$NESTED"
+	change "$RENAMES insert into t values (1, '(1,a)', '[1,2)', '{[1,2)}',
+		'{\"(1,a)\"}', row(row(1, 'a')))"
+	run -0 jrn-apply -j j -t "$TGT"
+	[[ $output == *'table t has drifted'* ]]
 	assert_same_rows "$SRC" "$TGT"
 }

@@ -57,6 +57,30 @@ is_generated(const struct jrn_table *shape, int32_t at)
 	return at >= 0 && (shape->columns[at].flags & JRN_COL_GENERATED) != 0;
 }
 
+/* A type that is built the same takes the values under any name. */
+static int
+check_type(struct mapping *mapping, uint32_t to, struct jrn_error *err)
+{
+	const struct write_ops *ops = mapping->target->db->engine->write;
+	const struct jrn_table *shape = mapping->target->shape;
+	struct link *link = &mapping->links[to];
+	struct jrn_column *renamed;
+	const int rc = ops->check_type == NULL
+	    ? JRN_END
+	    : ops->check_type(mapping->source, link->column, shape,
+		  &shape->columns[to], err);
+
+	if (rc != JRN_OK)
+		return rc < 0 ? rc : JRN_OK;
+	renamed = jrn_arena_array(&mapping->arena, 1, sizeof *renamed);
+	if (renamed == NULL)
+		return jrn_fail_memory(err);
+	*renamed = *link->column;
+	renamed->native = shape->columns[to].native;
+	link->column = renamed;
+	return JRN_OK;
+}
+
 static int
 link_column(struct pairing *pairing, uint32_t at, struct jrn_error *err)
 {
@@ -70,7 +94,6 @@ link_column(struct pairing *pairing, uint32_t at, struct jrn_error *err)
 	    name != NULL ? mapping_column(shape, placed, name) : -1;
 	const bool declared =
 	    (placed->columns[at].flags & JRN_COL_DECLARED) != 0;
-	const struct write_ops *ops = mapping->target->db->engine->write;
 	const bool same_engine =
 	    strcmp(mapping->source->engine, shape->engine) == 0;
 
@@ -84,10 +107,13 @@ link_column(struct pairing *pairing, uint32_t at, struct jrn_error *err)
 		fit_is_trivial(column, &shape->columns[to], same_engine),
 	    .declared = declared,
 	    .computed = is_generated(shape, to)};
-	return same_engine && !declared && ops->check_type != NULL
-	    ? ops->check_type(
-		  mapping->source, column, shape, &shape->columns[to], err)
-	    : JRN_OK;
+	if (is_generated(shape, to) && !(column->flags & JRN_COL_GENERATED))
+		message_warn(
+		    "the target generates column %s.%s, so it does not "
+		    "get the source's values; jrn-verify compares them",
+		    pairing->label, column->name);
+	return same_engine && !declared ? check_type(mapping, (uint32_t)to, err)
+					: JRN_OK;
 }
 
 /* New columns may be left behind, but a row of none at all is no copy. */

@@ -91,6 +91,9 @@ change_types(const struct reshaper *r, struct jrn_error *err)
 	const struct type_change change = {site->table->followed.source,
 	    r->source, r->licence.loosens, r->licence.alters, r->licence.drops};
 
+	if (r->licence.renames && r->ops->rename_types != NULL &&
+	    r->ops->rename_types(site->applier->db, &change, err) < 0)
+		return err->code;
 	if (r->licence.alters && reshape_labels(site, r->source, err) < 0)
 		return err->code;
 	if (r->ops->change_types == NULL || !r->licence.warns ||
@@ -345,6 +348,15 @@ record_filled(struct reshaper *r, struct jrn_error *err)
 	return followed_set(followed, &followed->laid, &laid, err);
 }
 
+static bool
+has_old_formula(const struct jrn_table *laid)
+{
+	for (uint32_t i = 0; i < laid->column_count; i++)
+		if (laid->columns[i].flags & LAID_OLD_FORMULA)
+			return true;
+	return false;
+}
+
 static int
 take_steps(struct reshaper *r, struct jrn_error *err)
 {
@@ -368,6 +380,8 @@ take_steps(struct reshaper *r, struct jrn_error *err)
 	/* A load makes the table anew unless it has this structure. */
 	if (r->licence.alters && table->drift.len == 0)
 		table->structure = table_structure(r->source);
+	else if (has_old_formula(table->followed.laid))
+		table->structure = 0;
 	return JRN_OK;
 }
 

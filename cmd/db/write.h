@@ -186,9 +186,12 @@ struct write_ops {
 	 * type belongs to its column. */
 	int (*change_types)(struct db *db, const struct type_change *change,
 	    struct jrn_error *err);
-	/* For a column from this engine: JRN_EDATA if the target's type only
-	 * has the name of the source's.  NULL where a type belongs to its
-	 * column. */
+	/* Only renames types.  NULL likewise. */
+	int (*rename_types)(struct db *db, const struct type_change *change,
+	    struct jrn_error *err);
+	/* For a column from this engine: JRN_OK if the two types are built the
+	 * same, JRN_EDATA if they share only their name, and otherwise JRN_END.
+	 * NULL likewise. */
 	int (*check_type)(const struct jrn_table *source,
 	    const struct jrn_column *from, const struct jrn_table *shape,
 	    const struct jrn_column *to, struct jrn_error *err);

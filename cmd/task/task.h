@@ -55,10 +55,11 @@ struct counters {
 	uint64_t skips;
 };
 
-/* Flags of the columns in followed.laid, above those of libjrn. */
+/* Flags of the columns in followed.laid, beside those of libjrn. */
 enum laid_flag {
-	LAID_UNFILLED = 1 << 28, /* older rows are yet to get its `fill` */
-	LAID_LACKING = 1 << 29,  /* they lack values that only a copy has */
+	LAID_OLD_FORMULA = 1 << 26, /* the target's is no longer the source's */
+	LAID_UNFILLED = 1 << 28,    /* older rows are yet to get its `fill` */
+	LAID_LACKING = 1 << 29,     /* they lack values that only a copy has */
 	LAID_KEPT = 1 << 30 /* dropped or narrowed, and left so on purpose */
 };
 

@@ -15,8 +15,7 @@ enum { MOST_PAIRS = 100000 };
 struct pair {
 	const char *from;
 	const char *to;
-	/* The source's type that has these as its parts. */
-	const char *within;
+	const char *within; /* the target's type that has `to` as a part */
 };
 
 struct comparison {
@@ -163,10 +162,9 @@ compare(struct comparison *c, struct pair pair, struct jrn_error *err)
 
 	if ((from = pg_note_on(c->source, "domain ", pair.from)) != NULL)
 		return add_pair(
-		    c, (struct pair){from, pair.to, pair.from}, err);
+		    c, (struct pair){from, pair.to, pair.within}, err);
 	if ((to = pg_note_on(c->shape, "domain ", pair.to)) != NULL)
-		return add_pair(
-		    c, (struct pair){pair.from, to, pair.within}, err);
+		return add_pair(c, (struct pair){pair.from, to, pair.to}, err);
 	if (is_array(pair.from) && is_array(pair.to))
 		return add_pair(c,
 		    (struct pair){element_of(c, pair.from),
@@ -174,13 +172,13 @@ compare(struct comparison *c, struct pair pair, struct jrn_error *err)
 		    err);
 	if ((from = fields_of(c->source, pair.from)) != NULL &&
 	    (to = fields_of(c->shape, pair.to)) != NULL)
-		return compare_fields(c, pair.from, from, to, err);
+		return compare_fields(c, pair.to, from, to, err);
 	if ((from = range_of(c->source, pair.from)) != NULL &&
 	    (to = range_of(c->shape, pair.to)) != NULL)
-		return compare_ranges(c, pair.from, from, to, err);
+		return compare_ranges(c, pair.to, from, to, err);
 	if ((from = pg_note_on(c->source, "enum ", pair.from)) != NULL &&
 	    (to = pg_note_on(c->shape, "enum ", pair.to)) != NULL)
-		return compare_labels(pair.from, from, to, err);
+		return compare_labels(pair.to, from, to, err);
 	return fit_names_one_type(pair.from, pair.to) ? JRN_OK : JRN_END;
 }
 
@@ -194,9 +192,8 @@ refuse(const struct comparison *c, const struct jrn_column *column,
 	jrn_fail(err, JRN_EDATA,
 	    "table %s, column \"%s\": the target's type %s is not as the "
 	    "source's, and could alter values: it has %s in place of %s",
-	    c->source->name, column->name,
-	    from != NULL ? pair.from : pair.within, to != NULL ? to : pair.to,
-	    from != NULL ? from : pair.from);
+	    c->source->name, column->name, to != NULL ? pair.to : pair.within,
+	    to != NULL ? to : pair.to, from != NULL ? from : pair.from);
 	return jrn_hint(err,
 	    "Make it the same, or drop it in the target with the tables that "
 	    "use "
@@ -209,22 +206,21 @@ pg_check_type(const struct jrn_table *source, const struct jrn_column *from,
     struct jrn_error *err)
 {
 	struct comparison c = {.source = source, .shape = shape};
-	struct pair pair = {from->native, to->native, from->native};
+	struct pair pair = {from->native, to->native, to->native};
 	int rc;
 
 	/* The values of all others are fitted one by one. */
 	if (from->type != to->type ||
 	    (from->type != JRN_T_OTHER && from->type != JRN_T_ARRAY &&
-		from->type != JRN_T_ENUM) ||
-	    !fit_names_one_type(from->native, to->native))
-		return JRN_OK;
+		from->type != JRN_T_ENUM))
+		return JRN_END;
 	rc = add_pair(&c, pair, err);
 	for (size_t done = 0; rc == JRN_OK && c.pairs.len > 0; done++) {
 		c.pairs.len -= sizeof pair;
 		memcpy(&pair, c.pairs.data + c.pairs.len, sizeof pair);
 		rc = done < MOST_PAIRS ? compare(&c, pair, err) : JRN_END;
 	}
-	if (rc == JRN_END)
+	if (rc == JRN_END && fit_names_one_type(from->native, to->native))
 		rc = refuse(&c, from, pair, err);
 	jrn_buf_release(&c.pairs);
 	jrn_arena_release(&c.arena);

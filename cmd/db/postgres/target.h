@@ -205,6 +205,8 @@ int pg_check_name(const char *kind, const char *name, struct jrn_error *err);
 int pg_make_schema(struct pg *pg, const char *schema, struct jrn_error *err);
 int pg_change_types(
     struct db *db, const struct type_change *change, struct jrn_error *err);
+int pg_rename_types(
+    struct db *db, const struct type_change *change, struct jrn_error *err);
 int pg_check_type(const struct jrn_table *source, const struct jrn_column *from,
     const struct jrn_table *shape, const struct jrn_column *to,
     struct jrn_error *err);

@@ -6,6 +6,7 @@
  *   row                                 as composite, but a table's: not made
  *   domain                              its base type
  *   not-null, check                     a constraint of the domain before it
+ *   type-id                             its oid, which a rename keeps
  *   extension                           its schema
  *
  * A journal is not trusted.  The server parses each name and type alone before

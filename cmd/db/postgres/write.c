@@ -283,6 +283,7 @@ const struct write_ops postgres_write_ops = {
     .rename = pg_rename,
     .add_labels = pg_add_labels,
     .change_types = pg_change_types,
+    .rename_types = pg_rename_types,
     .check_type = pg_check_type,
     .open = pg_table_open,
     .close = pg_table_close,
