@@ -168,6 +168,62 @@ refuses() {
 	jrn-capture -s "$MY" -j j
 	jrn-apply -j j -t "$TGT" -o ddl=alter
 	assert_sql "$TGT" 'select day, h from t order by id' $'2020-01-02|3\n2020-01-03|3'
+	sql "$MY" "set time_zone = '+02:00'; create index copied on t (h) algorithm = copy"
+	jrn-capture -s "$MY" -j j
+	jrn-apply -j j -t "$TGT" -o ddl=alter
+	assert_sql "$MY" 'select distinct h from t' 20
+	assert_same_rows "$MY" "$TGT"
+}
+
+# alter_formula CLAUSE leaves it in the journal, and not yet in the target.
+alter_formula() {
+	TGT=$(new_db "$ENGINE" tgt)
+	sql "$MY" "create table t (id int primary key, at datetime, h int as (hour(at)) stored);
+		insert into t (id, at) values (1, '2020-01-02 03:00')"
+	jrn-capture -s "$MY" -j j --init
+	jrn-load -s "$MY" -j j -t "$TGT"
+	sql "$MY" "set time_zone = '+09:00'; alter table t $1"
+	jrn-capture -s "$MY" -j j
+}
+
+@test "and one whose input becomes a timestamp" {
+	alter_formula 'modify at timestamp null'
+	jrn-apply -j j -t "$TGT" -o ddl=alter-drop
+	assert_sql "$TGT" 'select h from t' 3
+}
+
+@test "another formula is drift, until it is accepted" {
+	alter_formula 'modify h int as (day(at)) stored'
+	run -0 jrn-apply -j j -t "$TGT"
+	[[ $output == *'drifted: "h" has another formula'* ]]
+	run -0 jrn-apply -j j -t "$TGT"
+	[[ $output == *'drifted: "h" has another formula'* ]]
+	jrn-checkpoint -j j -t "$TGT" --recover structure
+	jrn-apply -s "$MY" -j j -t "$TGT"
+	assert_same_rows "$MY" "$TGT"
+}
+
+@test "or until the table is loaded again" {
+	alter_formula 'modify h int as (day(at)) stored'
+	jrn-apply -j j -t "$TGT"
+	jrn-load -s "$MY" -j j -t "$TGT" -T t
+	assert_same_rows "$MY" "$TGT"
+}
+
+@test "a formula that a refresh only spells otherwise is no drift" {
+	alter_formula 'add twice int as (id*2) virtual'
+	jrn-apply -j j -t "$TGT" -o ddl=alter
+	jrn-capture -s "$MY" -j j --refresh
+	run -0 jrn-apply -j j -t "$TGT"
+	[[ -z $output ]]
+}
+
+@test "values that the target generates instead are warned of" {
+	alter_formula 'modify h int'
+	sql "$MY" 'update t set h = 99'
+	jrn-capture -s "$MY" -j j
+	run -0 jrn-apply -j j -t "$TGT"
+	[[ $output == *'the target generates column t.h'* ]]
 }
 
 @test "jrn-verify compares what a target's formula has stored" {

@@ -6,11 +6,12 @@
 
 #include "apply/difference.h"
 #include "apply/layout.h"
+#include "model/expression.h"
 
 /* With a suffix, it suits every engine's longest name. */
 enum { LONGEST_STEM = 34 };
 
-#define LAID_FLAGS (LAID_UNFILLED | LAID_LACKING | LAID_KEPT)
+#define LAID_FLAGS (LAID_UNFILLED | LAID_LACKING | LAID_KEPT | LAID_OLD_FORMULA)
 
 int32_t
 column_with_id(const struct jrn_table *table, uint32_t id)
@@ -115,18 +116,45 @@ is_same_engine(const struct difference *d)
 	return strcmp(d->goal->engine, d->shape->engine) == 0;
 }
 
-/* An expression's text also changes with the names in it, but one that gives
- * other values brings a refresh. */
 static bool
-needs_retype(const struct difference *d, const struct jrn_column *old,
-    const struct jrn_column *new, const struct jrn_column *actual)
+has_retyped_input(const struct difference *d, const char *formula)
 {
-	if (d->is_empty && d->licence.alters &&
-	    (new->flags &JRN_COL_GENERATED) != 0 &&
-	    strcmp(old->expression, new->expression) != 0)
-		return true;
-	return !is_same_type(old, new) &&
-	    !(is_same_engine(d) && is_same_type(actual, new));
+	const struct jrn_table *laid = old_layout(d);
+
+	for (uint32_t i = 0; i < d->goal->column_count; i++) {
+		const struct jrn_column *input = &d->goal->columns[i];
+		const int32_t was = column_with_id(laid, input->id);
+
+		if (was >= 0 && laid->columns[was].type != input->type &&
+		    expression_names(formula, input->name))
+			return true;
+	}
+	return false;
+}
+
+/* An expression's text also changes with the names in it, but one that gives
+ * other values brings a refresh.  The source may only have spelled it anew, as
+ * the target's catalog does. */
+static bool
+has_other_formula(const struct difference *d, const struct jrn_column *old,
+    const struct jrn_column *next, const struct jrn_column *actual)
+{
+	if ((next->flags & JRN_COL_GENERATED) == 0 ||
+	    (!d->licence.alters && (actual->flags & JRN_COL_GENERATED) == 0))
+		return false;
+	if (!d->is_empty || old->flags & LAID_OLD_FORMULA)
+		return (old->flags & LAID_OLD_FORMULA) != 0;
+	return has_retyped_input(d, next->expression) ||
+	    (strcmp(old->expression, next->expression) != 0 &&
+		strcmp(actual->expression, next->expression) != 0);
+}
+
+static bool
+has_other_type(const struct difference *d, const struct jrn_column *old,
+    const struct jrn_column *next, const struct jrn_column *actual)
+{
+	return !is_same_type(old, next) &&
+	    !(is_same_engine(d) && is_same_type(actual, next));
 }
 
 static void
@@ -148,8 +176,9 @@ plan_type(struct difference *d, struct jrn_column *next,
 	struct column_change *change = &d->changes[at];
 	const struct jrn_column actual = change->column;
 	const bool narrowed = is_narrowed(old, next);
+	const bool reformulated = has_other_formula(d, old, next, &actual);
 
-	if (!needs_retype(d, old, next, &actual))
+	if (!reformulated && !has_other_type(d, old, next, &actual))
 		return;
 	if (d->licence.alters && (d->licence.drops || !narrowed)) {
 		change->retype = true;
@@ -159,10 +188,14 @@ plan_type(struct difference *d, struct jrn_column *next,
 		change->column.flags |= actual.flags & JRN_COL_NOT_NULL;
 		return;
 	}
-	if (d->licence.alters || (narrowed && old->flags & LAID_KEPT))
+	if (reformulated) {
+		next->flags |= LAID_OLD_FORMULA;
+		difference_note(d, "has another formula", next->name);
+	} else if (d->licence.alters || (narrowed && old->flags & LAID_KEPT)) {
 		next->flags |= LAID_KEPT;
-	else
+	} else {
 		difference_note(d, "has another type", next->name);
+	}
 	keep_type(next, old);
 }
 

@@ -2,11 +2,10 @@
  * keeps the rows in that, and with it any AUTO_INCREMENT: adding either later
  * would copy the table.  indexes.c adds the rest once the rows are in. */
 #include <string.h>
-#include <strings.h>
 
 #include "cli/message.h"
+#include "db/mysql/formula.h"
 #include "db/mysql/target.h"
-#include "model/expression.h"
 
 enum { MYSQL_INVISIBLE_SINCE = 80023 };
 
@@ -32,38 +31,13 @@ my_is_fragment(const char *text)
 	return strpbrk(text, "\\#") == NULL && sql_is_fragment(text);
 }
 
-static bool
-calls(const char *formula, const char *function)
-{
-	for (; *formula != '\0'; formula++)
-		if (strncasecmp(formula, function, strlen(function)) == 0)
-			return true;
-	return false;
-}
-
-static bool
-names_an_instant(const struct jrn_table *table, const char *formula)
-{
-	for (uint32_t i = 0; i < table->column_count; i++)
-		if (table->columns[i].type == JRN_T_INSTANT &&
-		    expression_names(formula, table->columns[i].name))
-			return true;
-	return false;
-}
-
-/* What is stored was worked out in the writer's time zone, and ours is UTC. */
+/* Our time zone is UTC, whatever the writer's was. */
 bool
 my_carries_formula(
     const struct jrn_table *table, const struct jrn_column *column)
 {
-	const char *formula = column->expression;
-
-	return my_is_fragment(formula) &&
-	    ((column->flags & JRN_COL_VIRTUAL) != 0 ||
-		(column->type != JRN_T_INSTANT &&
-		    !names_an_instant(table, formula) &&
-		    !calls(formula, "from_unixtime") &&
-		    !calls(formula, "unix_timestamp")));
+	return my_is_fragment(column->expression) &&
+	    !my_formula_is_zoned(table, column);
 }
 
 static int

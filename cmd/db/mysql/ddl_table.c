@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "db/mysql/ddl_parser.h"
+#include "db/mysql/formula.h"
 
 static void
 begin(struct parser *p, const struct jrn_table *table)
@@ -125,7 +126,7 @@ table_close(struct parser *p, struct jrn_error *err)
 		key_complete(p);
 	if (p->is_lost || p->draft.table.column_count == 0)
 		return table_mark_stale(p, p->before->name, err);
-	if (p->rows_change)
+	if (p->rows_change || my_has_zoned_formula(p->before))
 		p->draft.table.flags |= JRN_TABLE_STALE;
 	if (draft_finish(&p->draft, err) < 0 ||
 	    p->world->define(p->world, &p->draft.table, err) < 0 ||

@@ -56,7 +56,10 @@ is_generated(const struct altering *a, const struct column_change *change)
 static bool
 is_remade(const struct altering *a, const struct column_change *change)
 {
-	return change->retype && a->what->is_empty && is_generated(a, change);
+	return change->retype && is_generated(a, change) &&
+	    (a->what->is_empty ||
+		strcmp(change->column.expression,
+		    a->what->shape->columns[change->at].expression) != 0);
 }
 
 static bool
