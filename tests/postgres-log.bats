@@ -316,7 +316,10 @@ TOASTED="(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 9000) i)"
 	echo "INSERT INTO other VALUES (1); ROLLBACK TO s;" >&"$HELD"
 	end_held
 	run -0 capture -v
-	[[ $output == *"again, with no pieces"*savepoints*"journalled 10001 changes"* ]]
+	[[ $output == *"journalled 10001 changes"* ]]
+	# Release 18 sends no piece of what was undone.
+	(($(sql "$SRC" 'SHOW server_version_num') >= 160000)) ||
+		[[ $output == *"again, with no pieces"*savepoints* ]]
 	assert_level items
 }
 
