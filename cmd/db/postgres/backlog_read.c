@@ -1,6 +1,7 @@
 /* A walsender sends each message by itself, which costs it more than decoding
  * does.  The SQL function gathers them all first, beyond work_mem in a
- * temporary file, and COPY then sends them in full packets.
+ * temporary file, and COPY then sends them in full packets.  A larger work_mem
+ * gains nothing: memory that is touched for the first time costs as much.
  *
  * To decode a transaction larger than its memory, the server either spills it,
  * at three system calls a row, or hands it over in pieces, which takes less
@@ -59,7 +60,7 @@ read_once(const struct pg_capture *capture, uint64_t upto, bool in_pieces,
 	    capture->wants_messages ? "on" : "off", in_pieces ? "on" : "off");
 	if (pg_open(&pg, capture->pg, PG_PLAIN, err) < 0)
 		return err->code;
-	rc = pg_exec(pg, PG_DECODING_MEMORY_SQL "; SET work_mem = '64MB'", err);
+	rc = pg_exec(pg, PG_DECODING_MEMORY_SQL, err);
 	if (rc == JRN_OK)
 		do {
 			if ((rc = skip_released(pg, capture, err)) == JRN_OK)
