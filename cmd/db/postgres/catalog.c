@@ -17,9 +17,6 @@
 
 #include "db/postgres/postgres.h"
 
-/* Lower oids come with the server. */
-#define FIRST_USER_OID "16384"
-
 const char pg_user_table_sql[] =
     "(c.relkind IN ('r', 'p') AND NOT c.relispartition "
     "AND c.relpersistence <> 't' AND NOT starts_with(n.nspname, 'pg_') "
@@ -126,14 +123,14 @@ static const char collations_sql[] =
     "d_l.collisdeterministic::text)]::text FROM pg_collation d_l "
     "WHERE d_l.oid = d_a.attcollation), '') FROM pg_attribute d_a "
     "WHERE d_a.attrelid = d_c.oid AND NOT d_a.attisdropped "
-    "AND d_a.attcollation >= " FIRST_USER_OID;
+    "AND d_a.attcollation >= " PG_FIRST_USER_OID;
 
 /* The users' types that the columns need, with how deep each lies. */
 static const char used_types_sql[] =
     "WITH RECURSIVE d_used (d_type, d_depth) AS ("
     "SELECT d_a.atttypid, 0 FROM pg_attribute d_a "
     "WHERE d_a.attrelid = d_c.oid AND d_a.attnum > 0 "
-    "AND d_a.atttypid >= " FIRST_USER_OID " UNION "
+    "AND d_a.atttypid >= " PG_FIRST_USER_OID " UNION "
     "SELECT d_p.d_type, d_used.d_depth + 1 FROM d_used, LATERAL ("
     "SELECT unnest(ARRAY[d_t.typbasetype, d_t.typelem] || "
     "ARRAY(SELECT d_a.atttypid FROM pg_attribute d_a "
@@ -143,7 +140,7 @@ static const char used_types_sql[] =
     "ARRAY(SELECT d_g.rngtypid FROM pg_range d_g WHERE d_t.typtype = 'm' "
     "AND to_jsonb(d_g) ->> 'rngmultitypid' = d_t.oid::text)) "
     "FROM pg_type d_t WHERE d_t.oid = d_used.d_type) d_p (d_type) "
-    "WHERE d_p.d_type >= " FIRST_USER_OID ") ";
+    "WHERE d_p.d_type >= " PG_FIRST_USER_OID ") ";
 
 /* Each after those that it needs.  usertypes.c says what the notes mean. */
 static const char types_sql[] =

@@ -11,6 +11,8 @@
 #include "db/db.h"
 
 #define PG_MAX_NAME 63
+/* Lower oids come with the server. */
+#define PG_FIRST_USER_OID "16384"
 #define PG_BEGIN_SNAPSHOT "BEGIN ISOLATION LEVEL REPEATABLE READ"
 #define PG_BEGIN_READING PG_BEGIN_SNAPSHOT " READ ONLY"
 /* The key of a note that names an index of an INITIALLY DEFERRED key. */

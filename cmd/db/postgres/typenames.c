@@ -4,19 +4,19 @@
 #include "db/postgres/notes.h"
 #include "db/postgres/target.h"
 
-/* Gives the statements that make type $1 into $2: none unless the first is
- * there, and the second is free.  Midway it has a name of ours, since the old
+/* Gives the statements that make type $1 into $2: none unless the first is a
+ * user's, and the second is free.  Midway it has a name of ours, since the old
  * one may be taken in the new schema. */
 static const char renaming_sql[] =
     "SELECT p[1], CASE WHEN n.nspname = p[1] "
     "THEN format('ALTER TYPE %s RENAME TO %I', t.oid::regtype, p[2]) "
     "ELSE format('ALTER TYPE %1$s RENAME TO %2$I; "
-    "ALTER TYPE %3$I.%2$I SET SCHEMA %4$I; ALTER TYPE %4$I.%2$I RENAME TO "
-    "%5$I', "
+    "ALTER TYPE %3$I.%2$I SET SCHEMA %4$I; "
+    "ALTER TYPE %4$I.%2$I RENAME TO %5$I', "
     "t.oid::regtype, 'jrn_renamed_' || t.oid, n.nspname, p[1], p[2]) END "
     "FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace, "
     "parse_ident($2) p WHERE t.oid = to_regtype($1) AND to_regtype($2) IS NULL "
-    "AND cardinality(p) = 2";
+    "AND cardinality(p) = 2 AND t.oid >= " PG_FIRST_USER_OID;
 
 /* The name that the definition has for the type of that note, or NULL. */
 static const char *
