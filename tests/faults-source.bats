@@ -29,6 +29,8 @@ copy_out() {
 }
 
 copy_back() {
+	# A binlog file is told from its namesake by the second of its birth.
+	[[ $SRC != m* ]] || sleep 1
 	rm -r "$1" && cp -a backup "$1"
 }
 
@@ -86,8 +88,6 @@ lose_a_load() {
 	other_work 30000
 	sell 3
 	load_shop -X other
-	# A binlog file is told from its namesake by the second of its birth.
-	[[ $SRC != m* ]] || sleep 1
 	offline copy_back
 	sell 4
 }
