@@ -67,8 +67,10 @@ assert_equal_copy() {
 	jrn-verify -s "$SRC" -t "$(<"$1")" -n "$1"
 }
 
+# Two tables in one place are for the call to mend, so that status is 2.
 assert_named_stop() {
 	cat "$1.stop"
+	grep -qx 'status 2' "$1.stop" && grep -q 'would both be' "$1.stop" && return
 	grep -qx 'status 1' "$1.stop"
 	grep -qE "$CAUSES" "$1.stop"
 }
