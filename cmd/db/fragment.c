@@ -79,3 +79,12 @@ sql_is_fragment(const char *text)
 	return reads_as_fragment(text, "'\"") &&
 	    reads_as_fragment(text, "'\"`") && reads_as_fragment(text, "'\"`[");
 }
+
+bool
+sql_contains(const char *text, const char *part)
+{
+	for (; *text != '\0'; text++)
+		if (strncasecmp(text, part, strlen(part)) == 0)
+			return true;
+	return false;
+}

@@ -157,5 +157,7 @@ const struct jrn_index *sql_primary_index(const struct jrn_table *table);
 /* Whether SQL from a journal is a mere fragment: its quotes and brackets close,
  * and outside quotes it has no semicolon, comment or subquery. */
 bool sql_is_fragment(const char *text);
+/* In any letter case, and even within a longer word or quotes. */
+bool sql_contains(const char *text, const char *part);
 
 #endif

@@ -1,18 +1,7 @@
 /* A doubt counts as a yes: that costs a formula or a refresh, but no value. */
-#include <string.h>
-#include <strings.h>
-
 #include "db/mysql/formula.h"
+#include "db/sql.h"
 #include "model/expression.h"
-
-static bool
-calls(const char *formula, const char *function)
-{
-	for (; *formula != '\0'; formula++)
-		if (strncasecmp(formula, function, strlen(function)) == 0)
-			return true;
-	return false;
-}
 
 static bool
 names_an_instant(const struct jrn_table *table, const char *formula)
@@ -34,8 +23,8 @@ my_formula_is_zoned(
 	    JRN_COL_GENERATED &&
 	    (column->type == JRN_T_INSTANT ||
 		names_an_instant(table, formula) ||
-		calls(formula, "from_unixtime") ||
-		calls(formula, "unix_timestamp"));
+		sql_contains(formula, "from_unixtime") ||
+		sql_contains(formula, "unix_timestamp"));
 }
 
 bool

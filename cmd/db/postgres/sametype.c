@@ -196,8 +196,7 @@ refuse(const struct comparison *c, const struct jrn_column *column,
 	    to != NULL ? to : pair.to, from != NULL ? from : pair.from);
 	return jrn_hint(err,
 	    "Make it the same, or drop it in the target with the tables that "
-	    "use "
-	    "it, and load those again with jrn-load -T.");
+	    "use it, and load those again with jrn-load -T.");
 }
 
 int

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "db/sql.h"
 #include "db/sqlite/sqlite.h"
 
 enum { MICROSECOND_DIGITS = 6 };
@@ -53,28 +54,19 @@ static const struct declared {
 
 enum { DECLARED_COUNT = sizeof declared_types / sizeof *declared_types };
 
-static bool
-contains(const char *text, const char *word)
-{
-	for (; *text != '\0'; text++)
-		if (strncasecmp(text, word, strlen(word)) == 0)
-			return true;
-	return false;
-}
-
 enum affinity
 lite_affinity(const char *declared, bool strict)
 {
-	if (contains(declared, "INT"))
+	if (sql_contains(declared, "INT"))
 		return AFFINITY_NUMERIC;
-	if (contains(declared, "CHAR") || contains(declared, "CLOB") ||
-	    contains(declared, "TEXT"))
+	if (sql_contains(declared, "CHAR") || sql_contains(declared, "CLOB") ||
+	    sql_contains(declared, "TEXT"))
 		return AFFINITY_TEXT;
-	if (*declared == '\0' || contains(declared, "BLOB") ||
+	if (*declared == '\0' || sql_contains(declared, "BLOB") ||
 	    (strict && strcasecmp(declared, "ANY") == 0))
 		return AFFINITY_NONE;
-	if (contains(declared, "REAL") || contains(declared, "FLOA") ||
-	    contains(declared, "DOUB"))
+	if (sql_contains(declared, "REAL") || sql_contains(declared, "FLOA") ||
+	    sql_contains(declared, "DOUB"))
 		return AFFINITY_REAL;
 	return AFFINITY_NUMERIC;
 }
@@ -121,7 +113,7 @@ read_by_affinity(struct jrn_column *column)
 	    [AFFINITY_NUMERIC] = JRN_T_ANY,
 	    [AFFINITY_REAL] = JRN_T_FLOAT};
 
-	column->type = contains(column->native, "INT")
+	column->type = sql_contains(column->native, "INT")
 	    ? JRN_T_INT
 	    : types[lite_affinity(column->native, false)];
 	if (column->type == JRN_T_INT || column->type == JRN_T_FLOAT)
